@@ -2,12 +2,11 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,12 +58,12 @@ void session_close(struct session *session)
 }
 
 /* Ours, with the compiler's own temporary files sent to our folder. NULL when memory ran out. */
-static char **environment(struct session *session)
+static const char **environment(struct session *session)
 {
     size_t count = 0, kept = 0;
     while (environ[count])
         count++;
-    char **list = ARENA_NEW(session->arena, char *, count + 2);
+    const char **list = ARENA_NEW(session->arena, const char *, count + 2);
     if (!list || !(list[kept++] = arena_printf(session->arena, "TMPDIR=%s", session->folder)))
         return NULL;
     for (size_t i = 0; i < count; i++)
@@ -73,42 +72,22 @@ static char **environment(struct session *session)
     return list;
 }
 
-static int spawn(pid_t *child, struct session *session, char **variables)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawn_file_actions_init(&actions);
-    posix_spawnattr_init(&attributes);
-    /* The caller may block or ignore signals; the child must still die of Ctrl-C, and see its own children end. */
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    int status;
-    if (!(status = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0)) &&
-        !(status = posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, session->log, O_WRONLY | O_CREAT, 0600)) &&
-        !(status = posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO)))
-        status = posix_spawn(child, session->words.list.items[0], &actions, &attributes,
-                             (char *const *)session->words.list.items, variables);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return status;
-}
-
 static gantry_error *run(bool *compiled, struct session *session)
 {
-    char **variables = environment(session);
+    const char **variables = environment(session), **words = session->words.list.items;
     if (!variables)
         return error_no_memory();
+    int log = open(session->log, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (log < 0)
+        return error_new(GANTRY_ERROR_IO, "cannot write %s: %m", session->log);
     pid_t child;
-    if ((errno = spawn(&child, session, variables)))
-        return error_new(GANTRY_ERROR_DEVICE, "cannot run %s: %m", session->words.list.items[0]);
+    struct spawn compiler = {.argv = words, .environment = variables, .descriptors = (int[]){-1, log, log}, .count = 3};
+    int failure = spawn_start(&child, &compiler);
+    close(log);
+    if ((errno = failure))
+        return error_new(GANTRY_ERROR_DEVICE, "cannot run %s: %m", words[0]);
     /* Where the process ignores SIGCHLD there is no status to be had, and the output alone tells. */
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
+    int status = spawn_wait(child);
     if (WIFSIGNALED(status))
         return error_new(GANTRY_ERROR_CANCELLED, "%s was stopped by signal %d", session->program, WTERMSIG(status));
     *compiled = status == 0 && access(session->output, F_OK) == 0;

@@ -169,7 +169,10 @@ function test_saving_warns_and_loads_no_handle()
 end
 
 function test_memory_is_given_back()
-    d = gpuDevice();
+    % On the CPU device, since a GPU's free memory changes with what other processes do.
+    usual = gantry.Device();
+    back = onCleanup(@() gantry.Device(usual.Id));
+    d = gantry.Device('cpu');
     wait(d);
     before = d.AvailableMemory;
     g = zeros(2^23, 1, 'single', 'gpuArray');

@@ -11,10 +11,6 @@ import gantry
 HERE = Path(__file__).parent
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "cpu: needs the CPU device, whatever the default one is")
-
-
 def pytest_terminal_summary(terminalreporter):
     """Reports as the C tests do, for scripts/check-skips."""
     for report in terminalreporter.stats.get("skipped", []):

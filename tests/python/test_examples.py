@@ -21,7 +21,6 @@ def test_dask_survives_a_killed_worker():
     ]
 
 
-@pytest.mark.cpu
 def test_the_manual(tmp_path):
     """Its blocks run in order, and each print gives what the comment on its line says."""
     blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.DOTALL | re.MULTILINE)

@@ -148,7 +148,6 @@ def test_a_fault_raises_with_faulthandler_enabled(python, enabled):
     assert "store_at" in out
 
 
-@pytest.mark.cpu
 def test_a_failed_cpu_is_reset_when_something_new_is_made(on_cpu):
     old, values = gantry.zeros(1, "i4", device="cpu"), np.full(4, 7, np.int32)
     with pytest.raises(gantry.FaultError, match="illegal address"):
@@ -160,7 +159,6 @@ def test_a_failed_cpu_is_reset_when_something_new_is_made(on_cpu):
             use()
 
 
-@pytest.mark.cpu
 def test_a_reset_is_refused_while_numpy_views_the_memory():
     view = np.from_dlpack(gantry.zeros(1, "i4", device="cpu"))
     with pytest.raises(gantry.DeviceError, match="has a view"):
@@ -169,7 +167,6 @@ def test_a_reset_is_refused_while_numpy_views_the_memory():
     gantry.Device("cpu").reset()
 
 
-@pytest.mark.cpu
 def test_timeouts(on_cpu):
     with pytest.raises(gantry.ArgumentError, match="more than 0"):
         on_cpu["until_set"].configure(timeout=0)
@@ -178,7 +175,6 @@ def test_timeouts(on_cpu):
     on_cpu.device.reset()
 
 
-@pytest.mark.cpu
 def test_another_thread_cancels(on_cpu):
     on_cpu["until_set"][1, 1](np.ones(1, np.int32))
     threading.Timer(0.05, on_cpu.device.cancel).start()
@@ -194,7 +190,6 @@ def interrupt(child):
     return child.communicate(timeout=60)
 
 
-@pytest.mark.cpu
 @pytest.mark.parametrize(
     "call",
     [
@@ -261,7 +256,6 @@ def test_a_forked_child_is_refused(program):
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 1
 
 
-@pytest.mark.cpu
 def test_the_checker_raises_at_the_launch(on_cpu):
     checked = on_cpu.to(gantry.Device("cpu", check=True))
     value = gantry.zeros(1, "i4", device=checked.device)
@@ -272,9 +266,9 @@ def test_the_checker_raises_at_the_launch(on_cpu):
     assert value.numpy()[0] == 0
 
 
-@pytest.mark.cpu
 def test_the_checker_finds_leaks_on_request():
-    program = gantry.load(gantry.Source("__global__ void leak(void **out) { *out = malloc(8); }"), check=True)
+    source = gantry.Source("__global__ void leak(void **out) { *out = malloc(8); }")
+    program = gantry.load(source, device="cpu", check=True)
     program["leak"][1, 1](np.zeros(1, np.uint64))
     with pytest.raises(gantry.CheckError) as caught:
         program.device.find_leaks()

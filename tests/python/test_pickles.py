@@ -43,9 +43,7 @@ def test_pickles_are_the_same_each_time(state):
     assert pickle.dumps(state["weigh"]) == pickle.dumps(state["weigh"])
 
 
-@pytest.mark.parametrize(
-    "move", [again, pytest.param(lambda state: state.to(gantry.Device("cpu", seed=1)), marks=pytest.mark.cpu)]
-)
+@pytest.mark.parametrize("move", [again, lambda state: state.to(gantry.Device("cpu", seed=1))])
 def test_variables_travel_and_are_then_separate(state, move):
     state.variable("weights").set([4, 3, 2, 1])
     state.variable("chosen").set(state.function("negate"))
@@ -66,14 +64,13 @@ def test_parts_that_are_pickled_together_stay_one_program(state):
     assert values[0] == -9
 
 
-@pytest.mark.cpu
 def test_the_checker_travels(on_cpu):
     checked = on_cpu.to(gantry.Device("cpu", check=True, seed=5))
     assert again(checked).device is checked.device
 
 
-@pytest.mark.cpu
-def test_a_pickle_outlasts_a_reset(on_cpu):
+def test_a_pickle_outlasts_a_reset(on_cpu, monkeypatch):
+    monkeypatch.setenv("GANTRY_DEVICE", "cpu")  # where a pickle goes
     data, out = pickle.dumps(on_cpu["is_null"][1, 1]), np.zeros(1, np.int32)
     for _ in range(2):
         out[0] = 0

@@ -118,7 +118,6 @@ def test_a_wrong_value_leaves_a_variable_alone(state, name, value):
     assert variable.get().tolist() == before
 
 
-@pytest.mark.cpu
 def test_devices():
     cpu = gantry.Device("cpu")
     assert (cpu.name, cpu.kind, cpu.architecture, gantry.devices()[-1]) == ("cpu", "cpu", 90, "cpu")

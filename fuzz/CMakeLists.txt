@@ -8,7 +8,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libxxhash libelf libzstd li
 get_filename_component(root .. ABSOLUTE)
 set(patterns base/* ptx/* image/* link/* cli/array/* cli/errors cli/json cli/number cli/options cli/value
     runtime/api runtime/types/* runtime/source/skim runtime/build/build runtime/build/saved
-    service/common/tensor service/interface/*)
+    service/common/errors service/common/tensor service/interface/*)
 foreach(name call config failure layout request response settings slot wait)
     list(APPEND patterns service/server/${name})
 endforeach()

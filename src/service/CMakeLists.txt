@@ -18,7 +18,5 @@ function(gantry_service_program name)
 endfunction()
 
 foreach(part common interface stubs client worker server)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-        add_subdirectory(${part})
-    endif()
+    add_subdirectory(${part})
 endforeach()

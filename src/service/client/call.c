@@ -97,11 +97,8 @@ static gantry_error *with_usage(gantry_error *err, const struct call *call)
     const char *usage = "";
     for (uint32_t i = 0; i < call->function->parameter_count; i++) {
         const struct interface_parameter *parameter = &call->function->parameters[i];
-        const char *direction = !parameter->is_pointer                  ? ""
-                                : parameter->direction == INTERFACE_IN  ? "in:"
-                                : parameter->direction == INTERFACE_OUT ? "out:"
-                                                                        : "inout:";
-        usage = arena_printf(call->arena, "%s %s%s", usage, direction, parameter->name);
+        const char *direction = parameter->is_pointer ? interface_direction_name(parameter->direction) : "";
+        usage = arena_printf(call->arena, "%s %s%s%s", usage, direction, *direction ? ":" : "", parameter->name);
         for (uint32_t k = 0; k < parameter->dimension_count; k++)
             usage = arena_printf(call->arena, "%s[%s]", usage, parameter->dimensions[k].text);
     }
@@ -164,11 +161,11 @@ static gantry_error *fit(struct call *call, struct call_argument *argument, cons
 static gantry_error *bind_arguments(struct call *call)
 {
     const struct interface_function *function = call->function;
-    call->count = function->parameter_count + (function->result != NULL);
+    call->count = tensor_count(function);
     call->arguments = ARENA_NEW(call->arena, struct call_argument, call->count);
     const void **values = ARENA_NEW(call->arena, const void *, call->count);
     for (uint32_t i = 0; i < call->count; i++)
-        call->arguments[i].parameter = i < function->parameter_count ? &function->parameters[i] : function->result;
+        call->arguments[i].parameter = tensor_at(function, i);
     gantry_error *err = assign_words(call);
     /* Those without dimensions are checked first, since only they can be named in one. */
     for (uint32_t i = 0; !err && i < call->count; i++) {

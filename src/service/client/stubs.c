@@ -3,13 +3,12 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/spawn.h"
 #include "service/client/client.h"
 
 #include <errno.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static const struct {
@@ -101,12 +100,11 @@ static gantry_error *write_with_folders(char *path, const char *text)
     return file_write(path, text, strlen(text));
 }
 
-static gantry_error *compile(char *folder)
+static gantry_error *compile(const char *folder)
 {
-    char *const words[] = {"env", "-u", "MAKEFLAGS", "make", "--silent", "--always-make", "-C", folder, NULL};
+    const char *const words[] = {"env", "-u", "MAKEFLAGS", "make", "--silent", "--always-make", "-C", folder, NULL};
     pid_t child;
-    int status = 0, problem = posix_spawnp(&child, words[0], NULL, NULL, words, environ);
-    if (!problem && waitpid(child, &status, 0) == child && !status)
+    if (!spawn_start(&child, &(struct spawn){.argv = words}) && !spawn_wait(child))
         return NULL;
     return error_with_fix(error_new(GANTRY_ERROR_COMPILE, "the stubs are written, but 'make -C %s' failed", folder),
                           "install make and a C compiler, or give --no-build and compile elsewhere");

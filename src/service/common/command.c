@@ -131,6 +131,7 @@ int command_main(const struct program_command *const *commands, int argc, char *
         return report(&out, error_no_memory());
     arena.escape = &escape;
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* ignored, it would hide how children end */
     /* A closed standard descriptor would be reused for some socket. */
     for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
         if (fcntl(descriptor, F_GETFD) < 0)

@@ -1,13 +1,26 @@
 #include "service/common/errors.h"
 
-#include "cli/json.h"
+#include "base/json.h"
+
+gantry_error *error_placed(gantry_error *error, struct place place)
+{
+    if (!error || error->file)
+        return error;
+    gantry_error *moved = error_at(error->code, place, "%s", error->message);
+    if (error->fix)
+        moved = error_with_fix(moved, "%s", error->fix);
+    error_free(error);
+    return moved;
+}
 
 void error_to_json(struct text *out, const gantry_error *error)
 {
+    const char *const texts[][2] = {{"file", error->file}, {"message", error->message}, {"fix", error->fix}};
     text_printf(out, "{\"code\": %d, \"line\": %u, \"column\": %u", (int)error->code, error->line, error->column);
-    json_member(out, "file", error->file);
-    json_member(out, "message", error->message);
-    json_member(out, "fix", error->fix);
+    for (size_t i = 0; i < ARRAY_LEN(texts); i++) {
+        text_printf(out, ", \"%s\": ", texts[i][0]);
+        json_quote(out, texts[i][1]);
+    }
     text_puts(out, "}");
 }
 

@@ -1,9 +1,12 @@
-/* Errors on their way between the service's processes. */
+/* The service's errors, also on their way between its processes. */
 #pragma once
 
 #include "base/error.h"
 
 #include <jansson.h>
+
+/* Takes `error` over, and gives it a place if it has none. NULL stays NULL. */
+gantry_error *error_placed(gantry_error *error, struct place place);
 
 /* Appends an object. */
 void error_to_json(struct text *out, const gantry_error *error);

@@ -1,5 +1,5 @@
 add_library(gantry_interface STATIC annotation.c description.c dimension.c interface.c load.c rules.c)
-target_link_libraries(gantry_interface PUBLIC gantry_base PkgConfig::JANSSON)
+target_link_libraries(gantry_interface PUBLIC gantry_service_errors)
 
 # Without libclang the service still takes saved descriptions.
 file(GLOB llvm_homes /usr/lib/llvm-19 /usr/lib/llvm-[2-9][0-9])

@@ -119,10 +119,7 @@ static gantry_error *read_direction(unsigned *out, struct reader *reader)
         const char *word = take_word(reader);
         if (!word)
             return error_no_memory();
-        unsigned direction = !strcmp(word, "in")      ? INTERFACE_IN
-                             : !strcmp(word, "out")   ? INTERFACE_OUT
-                             : !strcmp(word, "inout") ? INTERFACE_INOUT
-                                                      : 0;
+        unsigned direction = interface_direction_named(word);
         if (!direction)
             return error_with_fix(REFUSE(reader, "'%s' is not a direction", word),
                                   "write @param[in], @param[out] or @param[inout]");

@@ -11,7 +11,6 @@
 #define UNPACK(object, ...) unpacked(json_unpack_ex(object, &problem, 0, __VA_ARGS__), &problem)
 
 static const char format_name[] = "gantry-interface";
-static const char *const directions[] = {[INTERFACE_IN] = "in", [INTERFACE_OUT] = "out", [INTERFACE_INOUT] = "inout"};
 
 /* ---- Writing. A NULL from jansson, which is out of memory, travels up to the root. ---- */
 
@@ -49,8 +48,8 @@ static json_t *pack_parameter(const struct interface_parameter *parameter)
     for (uint32_t i = 0; i < parameter->dimension_count; i++)
         dimensions = appended(dimensions, json_string(parameter->dimensions[i].text));
     return json_pack("{ss ss ss sb sb so ss* ss}", "name", parameter->name, "type", type_name(parameter->type),
-                     "direction", directions[parameter->direction], "pointer", parameter->is_pointer, "const",
-                     parameter->is_const, "dimensions", dimensions, "spelling", parameter->spelling, "comment",
+                     "direction", interface_direction_name(parameter->direction), "pointer", parameter->is_pointer,
+                     "const", parameter->is_const, "dimensions", dimensions, "spelling", parameter->spelling, "comment",
                      or_empty(parameter->comment));
 }
 
@@ -185,10 +184,7 @@ static gantry_error *read_parameter(struct interface_parameter *parameter, struc
         (err = find_type(&parameter->type, interface, type)) || (err = keep(interface, &parameter->name)) ||
         (err = keep(interface, &parameter->spelling)) || (err = keep(interface, &parameter->comment)))
         return err;
-    for (unsigned i = INTERFACE_IN; i <= INTERFACE_INOUT; i++)
-        if (!strcmp(direction, directions[i]))
-            parameter->direction = i;
-    if (!parameter->direction)
+    if (!(parameter->direction = interface_direction_named(direction)))
         return REFUSE("'%s' is not a direction", direction);
     if (parameter == function->result) {
         parameter->name = "return";

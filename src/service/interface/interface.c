@@ -53,6 +53,19 @@ const struct interface_type *interface_builtin(const char *name)
     return !strcmp(name, "string") ? &interface_string : !strcmp(name, "long double") ? &interface_long_double : NULL;
 }
 
+const char *interface_direction_name(enum interface_direction direction)
+{
+    return direction == INTERFACE_IN ? "in" : direction == INTERFACE_OUT ? "out" : "inout";
+}
+
+unsigned interface_direction_named(const char *name)
+{
+    for (unsigned direction = INTERFACE_IN; direction <= INTERFACE_INOUT; direction++)
+        if (!strcmp(name, interface_direction_name(direction)))
+            return direction;
+    return 0;
+}
+
 const struct interface_function *interface_find(const struct interface *interface, const char *name)
 {
     for (uint32_t i = 0; i < interface->functions.count; i++)

@@ -66,6 +66,17 @@ struct interface_function {
     const char *comment;                      /* may be empty */
 };
 
+/* A function's parameters and then its result are the tensors of a call. */
+static inline uint32_t tensor_count(const struct interface_function *function)
+{
+    return function->parameter_count + (function->result != NULL);
+}
+
+static inline const struct interface_parameter *tensor_at(const struct interface_function *function, uint32_t index)
+{
+    return index < function->parameter_count ? &function->parameters[index] : function->result;
+}
+
 /* A member of an enum that a function uses. */
 struct interface_constant {
     const char *name;
@@ -96,6 +107,8 @@ void interface_free(struct interface *interface);
 
 /* NULL if there is none of that name. */
 const struct interface_function *interface_find(const struct interface *interface, const char *name);
+/* "in", "out" or "inout". */
+const char *interface_direction_name(enum interface_direction direction);
 /* The static type of a number. */
 const struct interface_type *interface_number(gantry_dtype dtype);
 

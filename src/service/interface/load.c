@@ -1,15 +1,14 @@
 /* Reads an interface from a file. A header goes through another program, so that only it needs libclang. */
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/spawn.h"
+#include "service/common/errors.h"
 #include "service/interface/interface.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <jansson.h>
 #include <limits.h>
-#include <spawn.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static const char reader_name[] = "gantry-header";
@@ -43,14 +42,8 @@ static int run_reader(struct text *output, const char **words)
     if (pipe2(ends, O_CLOEXEC))
         return errno;
     pid_t child = 0;
-    posix_spawn_file_actions_t actions;
-    int problem = posix_spawn_file_actions_init(&actions);
-    if (!problem) {
-        if (!(problem = posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO)) &&
-            !(problem = posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO)))
-            problem = posix_spawn(&child, words[0], &actions, NULL, (char *const *)words, environ);
-        posix_spawn_file_actions_destroy(&actions);
-    }
+    const int descriptors[] = {STDIN_FILENO, ends[1], ends[1]};
+    int problem = spawn_start(&child, &(struct spawn){.argv = words, .descriptors = descriptors, .count = 3});
     close(ends[1]);
     char buffer[4096];
     for (ssize_t got; !problem && (got = read(ends[0], buffer, sizeof buffer));) {
@@ -60,30 +53,20 @@ static int run_reader(struct text *output, const char **words)
             problem = errno;
     }
     close(ends[0]);
-    while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
-        continue;
+    if (child > 0)
+        spawn_wait(child);
     return problem;
 }
 
-/* The reader prints a description, or {"error": ...}. Anything else is from the loader, or from a crash. */
+/* The reader prints a description, or an error. Anything else is from the loader, or from a crash. */
 static gantry_error *read_output(struct interface **out, const struct text *output, const char *path)
 {
     json_t *root = output->length ? json_loadb(output->data, output->length, 0, NULL) : NULL;
     if (!root)
         return reader_failed(path, output->length ? output->data : "it ended without a word");
-    int code = 0, line = 0, column = 0;
-    const char *message = NULL, *file = NULL, *fix = NULL;
-    gantry_error *err;
-    if (json_unpack(root, "{s{si ss s?s si si s?s}}", "error", "code", &code, "message", &message, "file", &file,
-                    "line", &line, "column", &column, "fix", &fix)) {
-        err = interface_from_json(out, output->data, output->length, path);
-    } else {
-        err = error_at((gantry_error_code)code, (struct place){file, (uint32_t)line, (uint32_t)column}, "%s", message);
-        if (fix)
-            err = error_with_fix(err, "%s", fix);
-    }
+    gantry_error *err = error_from_json(root);
     json_decref(root);
-    return err;
+    return err ? err : interface_from_json(out, output->data, output->length, path);
 }
 
 static gantry_error *read_header(struct interface **out, const char *path, const struct interface_options *options)

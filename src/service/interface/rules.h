@@ -8,6 +8,8 @@ extern const struct interface_type interface_string, interface_long_double;
 /* "i32", "string" or "long double", and the inverse; NULL for a struct and for any other name. */
 const char *interface_builtin_name(const struct interface_type *type);
 const struct interface_type *interface_builtin(const char *name);
+/* The inverse of interface_direction_name(); 0 for any other word. */
+unsigned interface_direction_named(const char *name);
 
 /* How many of the bytes at `text` are letters, digits and underscores. */
 size_t word_length(const char *text, const char *end);

@@ -1,47 +1,16 @@
 #include "service/server/child.h"
 
 #include "base/alloc.h"
+#include "base/spawn.h"
 #include "cli/service.h"
 #include "service/server/wait.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* Returns an errno. Each descriptor is first copied above the child's, so that placing one overwrites no other. */
-static int spawn(pid_t *out, const char *path, const char *const *argv, const char *const *environment,
-                 const int *descriptors, int count)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawn_file_actions_init(&actions);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    int copies[CHILD_DESCRIPTOR_LIMIT], failure = 0;
-    for (int i = 0; i < count; i++) {
-        copies[i] = descriptors[i] < 0 ? -1 : fcntl(descriptors[i], F_DUPFD_CLOEXEC, count);
-        int result = descriptors[i] < 0 ? posix_spawn_file_actions_addopen(&actions, i, "/dev/null", O_RDWR, 0)
-                     : copies[i] < 0    ? errno
-                                        : posix_spawn_file_actions_adddup2(&actions, copies[i], i);
-        failure = failure ? failure : result;
-    }
-    if (!failure && !(failure = posix_spawn_file_actions_addclosefrom_np(&actions, count)))
-        failure = posix_spawn(out, path, &actions, &attributes, (char *const *)argv, (char *const *)environment);
-    for (int i = 0; i < count; i++)
-        close_descriptor(&copies[i]);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return failure;
-}
 
 gantry_error *child_start(struct child *out, const char *const *argv, const char *const *environment,
                           const int *descriptors, int count)
@@ -49,7 +18,8 @@ gantry_error *child_start(struct child *out, const char *const *argv, const char
     char *path = NULL;
     pid_t pid = 0;
     gantry_error *err = private_file_path(&path, argv[0]);
-    int failure = path ? spawn(&pid, path, argv, environment, descriptors, count) : 0;
+    struct spawn spawn = {path, argv, environment, descriptors, count, .isolated = true};
+    int failure = path ? spawn_start(&pid, &spawn) : 0;
     if (failure)
         err = error_new(GANTRY_ERROR_IO, "cannot run %s: %s", path, strerror(failure));
     else if (!err)
@@ -79,7 +49,7 @@ bool child_ended(const struct child *child, siginfo_t *how, uint64_t deadline)
 
 static void *reap(void *pid)
 {
-    waitpid((pid_t)(intptr_t)pid, NULL, 0);
+    spawn_wait((pid_t)(intptr_t)pid);
     return NULL;
 }
 
@@ -89,7 +59,7 @@ void child_end(struct child *child)
         return;
     kill(-child->pid, SIGKILL);
     if (child_ended(child, NULL, deadline_in(2)))
-        waitpid(child->pid, NULL, 0);
+        spawn_wait(child->pid);
     else
         thread_detach(reap, (void *)(intptr_t)child->pid);
     close_descriptor(&child->pidfd);

@@ -11,8 +11,6 @@ struct child {
     int pidfd; /* -1 where the kernel has none */
 };
 
-enum { CHILD_DESCRIPTOR_LIMIT = 8 };
-
 /* Runs the program argv[0] of lib/gantry/. Its descriptor i is `descriptors[i]`, or /dev/null for -1. */
 gantry_error *child_start(struct child *out, const char *const *argv, const char *const *environment,
                           const int *descriptors, int count);

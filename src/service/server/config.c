@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "cli/options.h"
+#include "service/common/errors.h"
 #include "service/server/settings.h"
 
 #include <ini.h>
@@ -18,10 +19,7 @@ struct reader {
 
 static void refuse(struct reader *reader, gantry_error *error)
 {
-    reader->error = error_at(error->code, reader->place, "%s", error->message);
-    if (error->fix)
-        reader->error = error_with_fix(reader->error, "%s", error->fix);
-    error_free(error);
+    reader->error = error_placed(error, reader->place);
 }
 
 static gantry_error *version_missing(void)

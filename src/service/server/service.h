@@ -34,14 +34,3 @@ void service_free(struct service *service);
 
 /* Appends "SERVICE.FUNCTION". */
 void model_name_to_json(struct text *json, const struct service *service, const struct interface_function *function);
-
-/* A function's parameters and then its result, which are the spans of a call. */
-static inline uint32_t tensor_count(const struct interface_function *function)
-{
-    return function->parameter_count + (function->result != NULL);
-}
-
-static inline const struct interface_parameter *tensor_at(const struct interface_function *function, uint32_t index)
-{
-    return index < function->parameter_count ? &function->parameters[index] : function->result;
-}

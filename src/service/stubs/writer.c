@@ -98,16 +98,6 @@ const char *service_identifier(const struct stubs *stubs, const char *reserved)
     return scope_name(&(struct scope){.arena = stubs->arena, .reserved = reserved}, name);
 }
 
-uint32_t tensor_count(const struct interface_function *function)
-{
-    return function->parameter_count + (function->result != NULL);
-}
-
-const struct interface_parameter *tensor_at(const struct interface_function *function, uint32_t index)
-{
-    return index < function->parameter_count ? &function->parameters[index] : function->result;
-}
-
 const char *postfix_dimensions(const struct stubs *stubs, const struct interface_parameter *parameter)
 {
     const char *text = "";
@@ -136,8 +126,6 @@ const char *runtime_type_name(const struct interface_type *type)
 const char *function_prose(const struct stubs *stubs, const struct interface_function *function,
                            const char *const *names)
 {
-    static const char *const directions[] = {
-        [INTERFACE_IN] = "in", [INTERFACE_OUT] = "out", [INTERFACE_INOUT] = "inout"};
     struct arena *arena = stubs->arena;
     const char *prose =
         *function->comment ? function->comment : arena_printf(arena, "Calls %s.%s.", stubs->service, function->name);
@@ -150,7 +138,7 @@ const char *function_prose(const struct stubs *stubs, const struct interface_fun
         for (uint32_t k = 0; k < parameter->dimension_count; k++)
             prose = arena_printf(arena, "%s[%s]", prose, parameter->dimensions[k].text);
         if (parameter->is_pointer)
-            prose = arena_printf(arena, "%s (%s)", prose, directions[parameter->direction]);
+            prose = arena_printf(arena, "%s (%s)", prose, interface_direction_name(parameter->direction));
         if (*parameter->comment)
             prose = arena_printf(arena, "%s: %s", prose, parameter->comment);
         gap = "\n";

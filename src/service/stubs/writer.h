@@ -28,9 +28,6 @@ uint32_t struct_index(const struct stubs *stubs, const struct interface_type *ty
 /* The service's name as an identifier. */
 const char *service_identifier(const struct stubs *stubs, const char *reserved);
 
-/* The parameters, and then the return value. */
-uint32_t tensor_count(const struct interface_function *function);
-const struct interface_parameter *tensor_at(const struct interface_function *function, uint32_t index);
 /* The dimensions as every runtime reads them: "$2,$3 1 +,". */
 const char *postfix_dimensions(const struct stubs *stubs, const struct interface_parameter *parameter);
 /* The name that the Python and Java runtimes have for a type that is no struct: "FP32", "STRING". */

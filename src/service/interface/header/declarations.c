@@ -110,10 +110,10 @@ static gantry_error *add_marked(struct search *search, const char *comment, stru
         return err;
     if (!annotation.function)
         return annotation.parameters.count || !annotation.is_on_others
-                   ? placed(REFUSE("this annotation lacks @function NAME"), place)
+                   ? error_placed(REFUSE("this annotation lacks @function NAME"), place)
                    : NULL;
     if (find_marked(search, annotation.function))
-        return placed(REFUSE("%s is annotated twice", annotation.function), annotation.place);
+        return error_placed(REFUSE("%s is annotated twice", annotation.function), annotation.place);
     MUST_PUSH(search->header, search->marked, annotation);
     return NULL;
 }
@@ -202,8 +202,8 @@ static gantry_error *read_documented(struct header *header, CXCursor function, c
     if (!is_its_own)
         return NULL;
     if (annotation.function && strcmp(annotation.function, name) != 0)
-        return placed(REFUSE("@function names %s, but the function after it is %s", annotation.function, name),
-                      annotation.place);
+        return error_placed(REFUSE("@function names %s, but the function after it is %s", annotation.function, name),
+                            annotation.place);
     return header_read_function(header, function, &annotation);
 }
 
@@ -216,7 +216,7 @@ static gantry_error *check_declared(const struct search *search, const struct an
         nearest_offer(&nearest, keep_string(search->header, clang_getCursorSpelling(search->functions.items[i])));
     nearest_keep_close(&nearest);
     gantry_error *err =
-        placed(REFUSE("@function names %s, which is not declared", annotation->function), annotation->place);
+        error_placed(REFUSE("@function names %s, which is not declared", annotation->function), annotation->place);
     return nearest.count ? error_with_fix(err, "did you mean %s?", nearest.names[0]) : err;
 }
 
@@ -241,8 +241,8 @@ gantry_error *header_read(struct header *header)
     for (uint32_t i = 0; !err && i < search.marked.count; i++)
         err = check_declared(&search, &search.marked.items[i]);
     if (!err && !header->interface->functions.count)
-        err =
-            error_with_fix(placed(REFUSE("no function is annotated"), (struct place){header->interface->header, 1, 0}),
-                           "put a comment that begins with /** before each function that is to be served");
+        err = error_with_fix(
+            error_placed(REFUSE("no function is annotated"), (struct place){header->interface->header, 1, 0}),
+            "put a comment that begins with /** before each function that is to be served");
     return err;
 }

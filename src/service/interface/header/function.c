@@ -177,8 +177,8 @@ static gantry_error *read_dimensions(struct interface_parameter *parameter, stru
              extent != draft->declared.levels[i]))
             err = REFUSE("the type has %lld there", draft->declared.levels[i]);
         if (err)
-            return placed(error_with_context(err, "the dimension [%s] of %s", written->text, parameter->name),
-                          written->place);
+            return error_placed(error_with_context(err, "the dimension [%s] of %s", written->text, parameter->name),
+                                written->place);
     }
     return NULL;
 }
@@ -195,7 +195,7 @@ static gantry_error *attach_note(struct draft *drafts, const struct interface_fu
         }
         nearest_offer(&nearest, function->parameters[i].name);
     }
-    gantry_error *err = placed(REFUSE("@param names %s, which is not a parameter", note->name), note->place);
+    gantry_error *err = error_placed(REFUSE("@param names %s, which is not a parameter", note->name), note->place);
     return nearest.count ? error_with_fix(err, "did you mean %s?", nearest.names[0]) : err;
 }
 
@@ -219,7 +219,7 @@ static gantry_error *read_signature(struct interface_function *function, struct 
         CXType type = clang_getCursorType(clang_Cursor_getArgument(declaration, i));
         if (!(err = read_parameter(&parameters[i], header, &drafts[i], type)))
             err = interface_check_parameter(function, &parameters[i]);
-        err = placed(err, drafts[i].place);
+        err = error_placed(err, drafts[i].place);
     }
     for (uint32_t i = 0; !err && i < count; i++)
         err = read_dimensions(&parameters[i], header, function, &drafts[i]);
@@ -255,5 +255,5 @@ gantry_error *header_read_function(struct header *header, CXCursor declaration, 
     if (!err->fix && strstr(err->message, "cannot be served"))
         err =
             error_with_fix(err, "serve a wrapper that takes arrays and plain values, and mark this function @private");
-    return placed(error_with_context(err, "%s", function.name), place);
+    return error_placed(error_with_context(err, "%s", function.name), place);
 }

@@ -1,6 +1,7 @@
 /* The program that turns an annotated header into a description. It alone links libclang. */
 #pragma once
 
+#include "service/common/errors.h"
 #include "service/interface/annotation.h"
 
 #include <clang-c/Index.h>
@@ -28,8 +29,6 @@ void *must(void *allocated) __attribute__((returns_nonnull));
 /* Takes the string over, and returns a copy in the arena. */
 char *keep_string(struct header *header, CXString string);
 struct place place_of(struct header *header, CXSourceLocation location);
-/* Gives an error a place, if it has none. NULL stays NULL. */
-gantry_error *placed(gantry_error *error, struct place place);
 
 /* `flags` go to the compiler, and end with NULL. */
 gantry_error *header_parse(struct header *header, CXIndex index, const char *path, char *const *flags);

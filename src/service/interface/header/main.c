@@ -1,11 +1,10 @@
-/* gantry-header HEADER [FLAG...]: prints the header's description, or {"error": ...}. interface_load() runs it. */
+/* gantry-header HEADER [FLAG...]: prints the header's description, or an error as JSON. interface_load() runs it. */
 #include "base/alloc.h"
 #include "base/file.h"
 #include "service/interface/header/header.h"
 #include "service/interface/rules.h"
 
-#include <jansson.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -35,29 +34,9 @@ struct place place_of(struct header *header, CXSourceLocation location)
                           column};
 }
 
-gantry_error *placed(gantry_error *error, struct place place)
+static char *cleaned(struct header *header, const char *text)
 {
-    if (!error || error->file)
-        return error;
-    gantry_error *moved = error_at(error->code, place, "%s", error->message);
-    if (error->fix)
-        moved = error_with_fix(moved, "%s", error->fix);
-    error_free(error);
-    return moved;
-}
-
-static const char *cleaned(struct header *header, const char *text)
-{
-    return text ? must(clean_text(header->arena, text, strlen(text))) : NULL;
-}
-
-static void print_error(struct header *header, const gantry_error *error)
-{
-    json_t *root = must(json_pack("{s{si ss ss* si si ss*}}", "error", "code", (int)error->code, "message",
-                                  cleaned(header, error->message), "file", cleaned(header, error->file), "line",
-                                  (int)error->line, "column", (int)error->column, "fix", cleaned(header, error->fix)));
-    json_dumpfd(root, STDOUT_FILENO, 0);
-    json_decref(root);
+    return must(clean_text(header->arena, text, strlen(text)));
 }
 
 int main(int argc, char **argv)
@@ -73,15 +52,16 @@ int main(int argc, char **argv)
     gantry_error *err = header_parse(&header, index, argv[1], argv + 2);
     if (!err)
         err = header_read(&header);
-    int status = err != NULL;
+    struct text json = {0};
     if (err) {
-        print_error(&header, err);
+        gantry_error shown = *err;
+        shown.message = cleaned(&header, err->message);
+        error_to_json(&json, &shown);
     } else {
-        struct text json = {0};
         interface_to_json(&json, interface);
-        status = json.failed || !file_write_all(STDOUT_FILENO, json.data, json.length);
-        text_release(&json);
     }
+    int status = json.failed || !file_write_all(STDOUT_FILENO, json.data, json.length) || err;
+    text_release(&json);
     error_free(err);
     clang_disposeTranslationUnit(header.unit);
     clang_disposeIndex(index);

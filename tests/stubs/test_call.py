@@ -69,6 +69,10 @@ def test_nothing_runs_if_its_result_cannot_be_saved(address, tmp_path):
     assert "absent/q.csv" in call(address, "kinds.divide out=absent/q.csv 1 0", cwd=tmp_path, status=3).stderr
 
 
+def test_a_long_name_takes_no_more_than_its_length():
+    assert "refused" in gantry("call", "kinds." + "<" * 120_000, status=6).stderr
+
+
 def test_no_server():
     assert "refused" in gantry("call", "kinds.nothing", status=6).stderr
 

@@ -4,6 +4,7 @@
 #include "service/common/tensor.h"
 #include "service/interface/rules.h"
 
+#include <stdio.h>
 #include <string.h>
 
 struct call {
@@ -63,10 +64,9 @@ static gantry_error *describe_kernel(struct call *call, const json_t *metadata)
 /* The model's name as part of a path. A kernel's may hold anything. */
 static const char *escaped(struct arena *arena, const char *name)
 {
-    const char *path = "";
+    char *path = ARENA_NEW(arena, char, strlen("%FF") * strlen(name) + 1), *end = path;
     for (const char *at = name; *at; at++)
-        path = arena_printf(arena, word_length(at, at + 1) || strchr(".-", *at) ? "%s%c" : "%s%%%02X", path,
-                            (unsigned char)*at);
+        end += sprintf(end, word_length(at, at + 1) || strchr(".-", *at) ? "%c" : "%%%02X", (unsigned char)*at);
     return path;
 }
 

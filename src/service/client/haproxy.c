@@ -36,13 +36,15 @@ static gantry_error *quote_file(const char **out, const struct command_line *lin
         return NULL;
     if (*given != '/' && !realpath(".", folder))
         return error_new(GANTRY_ERROR_IO, "cannot find the current folder: %s", strerror(errno));
-    const char *word = "'";
-    for (const char *at = arena_printf(line->arena, "%s%s%s", folder, *folder ? "/" : "", given); *at; at++) {
+    static const char quote[] = "'\\''";
+    const char *path = arena_printf(line->arena, "%s%s%s", folder, *folder ? "/" : "", given);
+    char *word = ARENA_NEW(line->arena, char, strlen(quote) * strlen(path) + 1), *end = word;
+    for (const char *at = path; *at; at++) {
         if ((unsigned char)*at < ' ')
             return REFUSE("the path of --%s holds a control character, which a config cannot", flag);
-        word = *at == '\'' ? arena_printf(line->arena, "%s'\\''", word) : arena_printf(line->arena, "%s%c", word, *at);
+        end = *at == '\'' ? stpcpy(end, quote) : mempcpy(end, at, 1);
     }
-    *out = arena_printf(line->arena, "%s'", word);
+    *out = arena_printf(line->arena, "'%s'", word);
     return NULL;
 }
 

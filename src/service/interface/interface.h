@@ -36,7 +36,8 @@ struct interface_type {
      * travels as its bytes, GANTRY_U8. A string has GANTRY_UNTYPED, and travels as one element of BYTES. */
     gantry_dtype dtype;
     size_t lanes;
-    const char *name; /* of a struct: an identifier, and unique in the interface */
+    const char *name;    /* of a struct: an identifier, and unique in the interface */
+    bool has_own_layout; /* it is packed or over-aligned, so its members' types do not say how C passes it */
     uint32_t field_count;
     /* In order. In a struct that is passed by value, each lies at the next multiple of its type's alignment. */
     const struct interface_field *fields;

@@ -99,6 +99,19 @@ static gantry_error *check_field(const struct interface_type *type, uint32_t ind
     return NULL;
 }
 
+static bool has_default_layout(const struct interface_type *type)
+{
+    size_t end = 0, alignment = 1;
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const struct interface_field *field = &type->fields[i];
+        if (field->offset != align_up(end, field->type->alignment) || field->type->has_own_layout)
+            return false;
+        end = field->offset + MAX(field->count, 1) * field->type->size;
+        alignment = MAX(alignment, field->type->alignment);
+    }
+    return type->size == align_up(end, alignment) && type->alignment >= alignment && type->alignment <= 16;
+}
+
 gantry_error *interface_add_struct(struct interface *interface, struct interface_type *type)
 {
     gantry_error *err = check_name(type->name, "struct");
@@ -123,24 +136,10 @@ gantry_error *interface_add_struct(struct interface *interface, struct interface
         end = field->offset + MAX(field->count, 1) * field->type->size;
     }
     type->kind = INTERFACE_STRUCT;
+    type->has_own_layout = !has_default_layout(type);
     type->dtype = is_uniform && end == type->size ? type->fields[0].type->dtype : GANTRY_U8;
     type->lanes = type->size / interface_number(type->dtype)->size;
     return LIST_PUSH(&interface->arena, interface->structs, type) ? NULL : error_no_memory();
-}
-
-/* Whether the members' types alone say how C passes it. */
-static bool has_default_layout(const struct interface_type *type)
-{
-    size_t end = 0, alignment = 1;
-    for (uint32_t i = 0; i < type->field_count; i++) {
-        const struct interface_field *field = &type->fields[i];
-        if (field->offset != align_up(end, field->type->alignment) || !has_default_layout(field->type))
-            return false;
-        end = field->offset + MAX(field->count, 1) * field->type->size;
-        alignment = MAX(alignment, field->type->alignment);
-    }
-    return type->kind != INTERFACE_STRUCT ||
-           (type->size == align_up(end, alignment) && type->alignment >= alignment && type->alignment <= 16);
 }
 
 gantry_error *interface_check_parameter(const struct interface_function *function,
@@ -167,7 +166,7 @@ gantry_error *interface_check_parameter(const struct interface_function *functio
         return error_with_fix(REFUSE("%s has dimensions, but is no array or pointer", name), "remove @dimensions");
     if (parameter->is_pointer && parameter->is_const && parameter->direction != INTERFACE_IN)
         return error_with_fix(REFUSE("%s points to const, so it cannot be an output", name), "write @param[in]");
-    if (!parameter->is_pointer && (type->size > MAX_BY_VALUE || !has_default_layout(type)))
+    if (!parameter->is_pointer && (type->size > MAX_BY_VALUE || type->has_own_layout))
         return error_with_fix(REFUSE("%s cannot be passed by value, as %s is packed, over-aligned or above %d bytes",
                                      name, type->name, MAX_BY_VALUE),
                               "pass a pointer to it");

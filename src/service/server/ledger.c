@@ -24,15 +24,13 @@ struct ledger *ledger_named(struct ledger **list, const char *name)
 struct tally *ledger_tally(struct ledger *ledger, const char *function)
 {
     pthread_mutex_lock(&ledger->lock);
-    struct tally *tally = ledger->tallies;
-    while (tally && strcmp(tally->function, function) != 0)
-        tally = tally->next;
-    struct tally *added = tally ? NULL : mem_alloc(1, sizeof *added);
-    if (added && (added->function = mem_strdup(function))) {
-        added->next = ledger->tallies;
-        tally = ledger->tallies = added;
-    } else {
-        mem_free(added);
+    size_t length = strlen(function);
+    struct tally *tally = map_get(&ledger->tallies, function, length);
+    struct tally *added = tally ? NULL : ARENA_NEW(&ledger->arena, struct tally, 1);
+    if (added && (added->function = arena_strndup(&ledger->arena, function, length))) {
+        void **slot = map_slot(&ledger->tallies, &ledger->arena, added->function, length);
+        if (slot)
+            tally = *slot = added;
     }
     pthread_mutex_unlock(&ledger->lock);
     return tally;

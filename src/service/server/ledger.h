@@ -1,6 +1,7 @@
 /* What has happened to a service. It is kept by name, and so lasts through reloads. */
 #pragma once
 
+#include "base/map.h"
 #include "service/server/failure.h"
 
 #include <pthread.h>
@@ -11,11 +12,10 @@ enum { BUCKET_COUNT = 13 };
 extern const double bucket_seconds[BUCKET_COUNT]; /* the upper bounds */
 
 struct tally {
-    char *function;
+    const char *function;
     _Atomic uint64_t outcomes[CAUSE_COUNT];
     _Atomic uint64_t buckets[BUCKET_COUNT + 1]; /* of the calls that ran; not cumulative */
     _Atomic uint64_t run_nanoseconds, queue_nanoseconds;
-    struct tally *next;
 };
 
 struct ledger {
@@ -24,7 +24,8 @@ struct ledger {
     atomic_bool draining;
     pthread_mutex_t lock; /* for what follows */
     char *last_error;
-    struct tally *tallies;
+    struct arena arena;
+    struct map tallies; /* by function */
     struct ledger *next;
 };
 

@@ -4,6 +4,7 @@
 #include "service/interface/dimension.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 static char expected, given;
@@ -100,20 +101,19 @@ const char *service_identifier(const struct stubs *stubs, const char *reserved)
 
 const char *postfix_dimensions(const struct stubs *stubs, const struct interface_parameter *parameter)
 {
-    const char *text = "";
+    char text[INTERFACE_MAX_DIMENSIONS * DIMENSION_MAX_STEPS * sizeof "9223372036854775807,"], *at = text;
     for (uint32_t i = 0; i < parameter->dimension_count; i++) {
         const struct dimension *dimension = &parameter->dimensions[i];
         for (uint32_t k = 0; k < dimension->step_count; k++) {
             struct dimension_step step = dimension->steps[k];
-            char end = k + 1 < dimension->step_count ? ' ' : ',';
             if (step.operation == 'c' || step.operation == 'p')
-                text = arena_printf(stubs->arena, "%s%s%" PRId64 "%c", text, step.operation == 'p' ? "$" : "",
-                                    step.value, end);
+                at += sprintf(at, "%s%" PRId64, step.operation == 'p' ? "$" : "", step.value);
             else
-                text = arena_printf(stubs->arena, "%s%c%c", text, step.operation, end);
+                *at++ = step.operation;
+            *at++ = k + 1 < dimension->step_count ? ' ' : ',';
         }
     }
-    return text;
+    return arena_strndup(stubs->arena, text, (size_t)(at - text));
 }
 
 const char *runtime_type_name(const struct interface_type *type)

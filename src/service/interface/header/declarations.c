@@ -1,4 +1,5 @@
 /* Pairs the header's functions with their annotations, and finds the constants that dimensions may name. */
+#include "base/alloc.h"
 #include "base/nearest.h"
 #include "service/interface/dimension.h"
 #include "service/interface/header/header.h"
@@ -44,11 +45,11 @@ static bool macro_value(struct header *header, CXCursor macro, int64_t *value)
     CXToken *tokens;
     unsigned count;
     clang_tokenize(header->unit, clang_getCursorExtent(macro), &tokens, &count);
-    const char *body = "";
+    struct text spaced = {0};
     for (unsigned i = 1; i < count; i++)
         if (clang_getTokenKind(tokens[i]) != CXToken_Comment)
-            body = must(arena_printf(header->arena, "%s %s", body,
-                                     keep_string(header, clang_getTokenSpelling(header->unit, tokens[i]))));
+            text_printf(&spaced, " %s", keep_string(header, clang_getTokenSpelling(header->unit, tokens[i])));
+    char *body = must(text_take(&spaced));
     clang_disposeTokens(header->unit, tokens, count);
 
     struct dimension expression;
@@ -58,6 +59,7 @@ static bool macro_value(struct header *header, CXCursor macro, int64_t *value)
     header->macro_depth--;
     bool has_value = !err && !dimension_evaluate(value, &expression, NULL, NULL);
     error_free(err);
+    mem_free(body);
     return has_value;
 }
 

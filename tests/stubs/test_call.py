@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 from serving import ROOT, Server
-from tools import gantry, need
+from tools import gantry, mock, need
 
 
 def call(address, line, **options):
@@ -54,6 +54,15 @@ def test_it_prints_the_outputs(address, line, printed):
 def test_a_failure_has_its_status(address, line, status, cause):
     done = call(address, line + " --json", status=status)
     assert cause in done.stderr and "error" in json.loads(done.stdout)
+
+
+@pytest.mark.parametrize("manner", ["chunks", "is short", "is mistyped", "omits", "nests"])
+def test_a_reply_must_fit_the_description(folder, manner):
+    with mock(manner, (folder / "kinds.json").read_bytes()) as server:
+        if manner == "chunks":
+            assert call(server.address, "kinds.bump 1,2 2").stdout == "bytes: 2 3\n"
+        else:
+            assert "not as the protocol has it" in call(server.address, "kinds.bump 1,2 2", status=6).stderr
 
 
 def test_files(address, tmp_path):

@@ -84,7 +84,7 @@ class MockHandler(http.server.BaseHTTPRequestHandler):
         self.close_connection = True
 
     def do_GET(self):
-        self.reply(200, b"")
+        self.reply(200, self.server.description)
 
     def do_POST(self):
         manner = self.server.manner
@@ -97,6 +97,8 @@ class MockHandler(http.server.BaseHTTPRequestHandler):
             return self.reset()
         if manner in ("400", "404", "500", "503"):
             return self.reply(int(manner), b'{"error": "a \\"mock\\" refusal"}')
+        if manner in ("nests", "nests an error"):
+            return self.reply(200 if manner == "nests" else 500, b"[" * 100_000)
         if manner == "busy":
             return self.reply(503, b'{"error": "busy"}', Gantry_Ran="no")
         self.close_connection = manner not in ("works", "chunks")
@@ -119,14 +121,17 @@ class MockHandler(http.server.BaseHTTPRequestHandler):
             headers |= {"Content_Length": None, "Transfer_Encoding": "chunked"}
         if manner == "is cut off":
             body, headers = body[:-1], headers | {"Content_Length": len(body)}
+        if manner == "boasts":
+            headers["Content_Length"] = 10**17
         self.reply(200, body, **headers)
 
 
 @contextlib.contextmanager
-def mock(manner):
-    """Its `requests` has the client's address for each whole request."""
+def mock(manner, description=b""):
+    """Its `requests` has the client's address for each whole POST. A GET gets the description."""
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), MockHandler) as server:
         server.manner, server.requests, server.block_on_close = manner, [], False
+        server.description = description
         server.address = f"127.0.0.1:{server.server_port}"
         server.handle_error = lambda *_: None
         threading.Thread(target=server.serve_forever, args=(0.002,), daemon=True).start()

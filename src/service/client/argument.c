@@ -107,6 +107,13 @@ static gantry_error *parse_numbers(struct call_argument *argument, struct arena 
     return make_array(&argument->array, &value, element_of(parameter->type, arena));
 }
 
+static gantry_error *set_string(struct call_argument *argument, const char *characters, string_length length)
+{
+    text_append(&argument->string, &length, sizeof length);
+    text_append(&argument->string, characters, length);
+    return argument->string.failed ? error_no_memory() : NULL;
+}
+
 gantry_error *argument_parse(struct call_argument *argument, struct arena *arena)
 {
     const struct interface_parameter *parameter = argument->parameter;
@@ -120,11 +127,8 @@ gantry_error *argument_parse(struct call_argument *argument, struct arena *arena
         if (*argument->output && !strchr(text, ',') && !is_number(text))
             return NULL;
     }
-    if (parameter->type->kind == INTERFACE_STRING) {
-        text_append(&argument->string, &(string_length){(string_length)strlen(text)}, sizeof(string_length));
-        text_puts(&argument->string, text);
-        return argument->string.failed ? error_no_memory() : NULL;
-    }
+    if (parameter->type->kind == INTERFACE_STRING)
+        return set_string(argument, text, (string_length)strlen(text));
     struct value_parser parser = {0};
     gantry_error *err = parse_numbers(argument, arena, &parser);
     value_parser_release(&parser);
@@ -178,23 +182,20 @@ struct iovec argument_bytes(const struct call_argument *argument, struct arena *
     return (struct iovec){wide, array->count * sizeof *wide};
 }
 
-bool argument_receive(struct call_argument *argument, const char *bytes, size_t size)
+gantry_error *argument_receive(struct call_argument *argument, const struct gantry_argument *output)
 {
     enum interface_kind kind = argument->parameter->type->kind;
-    if (kind == INTERFACE_STRING) {
-        text_append(&argument->string, bytes, size);
-        return !argument->string.failed && (!size || size >= sizeof(string_length));
-    }
-    if (size != argument->shape.size)
-        return false;
+    const char *bytes = output->received;
+    if (kind == INTERFACE_STRING)
+        return bytes ? set_string(argument, bytes, output->length) : NULL;
     if (kind != INTERFACE_LONG_DOUBLE)
-        memcpy(argument->array.data, bytes, size);
+        memcpy(argument->array.data, bytes, output->size);
     for (size_t i = 0; kind == INTERFACE_LONG_DOUBLE && i < argument->array.count; i++) {
         long double wide;
         memcpy(&wide, bytes + i * sizeof wide, sizeof wide);
         ((double *)argument->array.data)[i] = (double)wide;
     }
-    return true;
+    return NULL;
 }
 
 static void show_string(struct text *out, const struct text *string, bool as_json)

@@ -21,7 +21,7 @@ void argument_take_own_shape(struct call_argument *argument);
 /* Checks what was given against `shape`, and gives the array that shape. */
 gantry_error *argument_fit(struct call_argument *argument, struct arena *arena);
 struct iovec argument_bytes(const struct call_argument *argument, struct arena *arena);
-/* False if the bytes are not of its shape. */
-bool argument_receive(struct call_argument *argument, const char *bytes, size_t size);
+/* Takes what gantry_call_take_outputs() found for it. */
+gantry_error *argument_receive(struct call_argument *argument, const struct gantry_argument *output);
 void argument_show(struct text *out, const struct call_argument *argument, bool as_json);
 void argument_release(struct call_argument *argument);

@@ -215,23 +215,26 @@ static gantry_error *send_call(struct gantry_reply *reply, const struct call *ca
     return err;
 }
 
-/* They come in the order of the parameters. */
 static gantry_error *receive_outputs(struct call *call, const struct gantry_reply *reply)
 {
-    struct gantry_json outputs = gantry_json_member(gantry_reply_json(reply), "outputs");
-    size_t offset = reply->json_length, size = 0;
-    for (struct call_argument *argument = call->arguments; argument < call->arguments + call->count; argument++) {
-        if (!(argument->parameter->direction & INTERFACE_OUT))
-            continue;
-        struct gantry_json output = gantry_json_next(&outputs);
-        if (!gantry_json_is(gantry_json_member(output, "name"), argument->parameter->name) ||
-            !gantry_json_size(&size,
-                              gantry_json_member(gantry_json_member(output, "parameters"), "binary_data_size")) ||
-            size > reply->body.length - offset || !argument_receive(argument, reply->body.data + offset, size))
-            return malformed("reply");
-        offset += size;
+    struct gantry_parameter *parameters = ARENA_NEW(call->arena, struct gantry_parameter, call->count);
+    struct gantry_argument *outputs = ARENA_NEW(call->arena, struct gantry_argument, call->count);
+    for (uint32_t i = 0; i < call->count; i++) {
+        const struct interface_parameter *parameter = call->arguments[i].parameter;
+        parameters[i] = (struct gantry_parameter){.name = parameter->name,
+                                                  .datatype = tensor_datatype_name(parameter->type->dtype),
+                                                  .travels = parameter->direction};
+        outputs[i].size = call->arguments[i].shape.size;
     }
-    return NULL;
+    struct gantry_prototype prototype = {.count = call->count, .parameters = parameters};
+    if (!gantry_call_take_outputs(
+            &(struct gantry_call){.prototype = &prototype, .arguments = outputs, .reply = *reply}))
+        return malformed("reply");
+    gantry_error *err = NULL;
+    for (uint32_t i = 0; !err && i < call->count; i++)
+        if (outputs[i].is_received)
+            err = argument_receive(&call->arguments[i], &outputs[i]);
+    return err;
 }
 
 /* The call has been made, so what cannot go to its file is printed. */

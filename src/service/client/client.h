@@ -3,7 +3,7 @@
 
 #include "service/common/command.h"
 #include "service/interface/dimension.h"
-#include "service/stubs/c/gantry_route.h"
+#include "service/stubs/c/gantry_call.h"
 
 #include <jansson.h>
 

@@ -144,7 +144,7 @@ static bool take_output(struct gantry_call *call, struct gantry_json output, con
     return false;
 }
 
-static bool take_outputs(struct gantry_call *call)
+bool gantry_call_take_outputs(struct gantry_call *call)
 {
     const struct gantry_reply *reply = &call->reply;
     struct gantry_json list = gantry_json_member(gantry_reply_json(reply), "outputs");
@@ -171,6 +171,7 @@ bool gantry_call_make(struct gantry_call *call, struct gantry_route *route, cons
     else
         request.part_count = list_parts(parts, call);
     return gantry_route_send(&call->reply, route, &request, &call->why) &&
-           (take_outputs(call) || refuse(call, "the reply does not fit the prototype of ", call->prototype->name,
-                                         "in these stubs; write them again from the header that the server has"));
+           (gantry_call_take_outputs(call) ||
+            refuse(call, "the reply does not fit the prototype of ", call->prototype->name,
+                   "in these stubs; write them again from the header that the server has"));
 }

@@ -41,5 +41,7 @@ struct gantry_call {
 bool gantry_call_prepare(struct gantry_call *call);
 /* Writes the whole request to `body`, so that the caller may change them before the call is made. */
 bool gantry_call_copy_inputs(struct gantry_call *call, struct gantry_text *body);
+/* Finds each output in `reply`, which must hold just those, with the arguments' sizes. */
+bool gantry_call_take_outputs(struct gantry_call *call);
 /* Makes the call, with the body from above or else NULL, and finds each output in the reply. It changes no argument. */
 bool gantry_call_make(struct gantry_call *call, struct gantry_route *route, const struct gantry_text *body);

@@ -6,13 +6,18 @@
 
 #define UNSTATED SIZE_MAX
 
-enum { SMALL = 4096, MAX_HEADERS = 200 };
+enum { SMALL = 4096, MAX_HEADERS = 200, FIRST_ROOM = 1 << 20, GROWTH = 16 };
 
 struct head {
     int status;
     size_t length, json_length;
     bool is_chunked, is_last, did_not_run;
 };
+
+static size_t least(size_t one, size_t other)
+{
+    return one < other ? one : other;
+}
 
 static bool refuse(struct gantry_socket *socket, const char *problem)
 {
@@ -86,14 +91,16 @@ static bool read_head(struct head *head, struct gantry_socket *socket)
     return is_http ? line != NULL : refuse(socket, "the reply is not HTTP");
 }
 
+/* Room follows the bytes that have come, and not the length that the peer claims. */
 static bool read_bytes(struct gantry_text *body, struct gantry_socket *socket, size_t length)
 {
     bool to_the_end = length == UNSTATED;
     while (length) {
-        size_t wanted = to_the_end ? SMALL : length;
-        if (!gantry_text_reserve(body, wanted))
+        size_t step = to_the_end ? SMALL : FIRST_ROOM + GROWTH * body->length;
+        if (body->capacity - body->length <= SMALL && !gantry_text_reserve(body, least(length, step)))
             return refuse(socket, "out of memory for the reply");
-        ssize_t got = gantry_socket_read(socket, body->data + body->length, wanted);
+        size_t room = body->capacity - body->length - 1;
+        ssize_t got = gantry_socket_read(socket, body->data + body->length, least(length, room));
         if (got <= 0)
             return !got && to_the_end;
         body->data[body->length += (size_t)got] = 0;
@@ -140,7 +147,7 @@ void gantry_http_exchange(struct gantry_reply *reply, struct gantry_socket *sock
     }
     reply->body.data[reply->body.length] = 0;
     reply->status = head.status;
-    reply->json_length = head.json_length < reply->body.length ? head.json_length : reply->body.length;
+    reply->json_length = least(head.json_length, reply->body.length);
     reply->is_last = !is_sent || head.is_last || (!head.is_chunked && head.length == UNSTATED);
     /* A 503 alone proves nothing: some proxies give it when a server dies during a call. */
     reply->may_have_run = is_sent && !head.did_not_run && head.status / 100 != 4;

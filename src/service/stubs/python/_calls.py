@@ -207,7 +207,7 @@ class _Call:
         reply = transport.post(self.function, self.parts)
         try:
             outputs = self._split(reply)
-        except (ValueError, KeyError, TypeError) as problem:
+        except (ValueError, KeyError, TypeError, RecursionError) as problem:
             why = "the reply does not fit these stubs; write them again from the header that the server has"
             raise transport.failure(self.function, why, reply) from problem
         results = {argument.parameter.name: argument.store(data) for argument, data in outputs}

@@ -47,7 +47,7 @@ class Reply:
             return f": {text}" + (", and the call may have run" if self.may_have_run else "")
         try:
             text = json.loads(text)["error"]
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, RecursionError):
             text = text[:200]
         return f" answered {self.status}: {text}"
 
@@ -137,7 +137,7 @@ def _exchange(
         response = connection.getresponse()
         body = response.read()
         json_length = int(response.getheader(_JSON_LENGTH, len(body)))
-    except (OSError, http.client.HTTPException, ValueError) as problem:
+    except (OSError, http.client.HTTPException, ValueError, OverflowError, MemoryError) as problem:
         return _no_reply(unsent or problem, not unsent)
     if unsent:
         connection.close()

@@ -51,7 +51,7 @@ static struct service *the_service(void)
         return &service;
     char *json;
     size_t size;
-    request_prepare();
+    tree_prepare();
     require(file_read(&json, &size, "kinds.json"));
     require(interface_from_json(&service.interface, json, size, "kinds.json"));
     mem_free(json);

@@ -267,6 +267,9 @@ def test_slow_clients_hold_neither_worker_nor_queue(server):
 def test_memory_limit_and_idle_connections(faulty):
     with Server(*faulty, "--max-buffered", "1M", "--idle-timeout", "1") as server:
         server.call("faulty.fill", ints(n=1 << 20, written=0)).error(413, "too-large")
+        # Of two texts of 44 kB, the first makes a tree of 11,000 hash tables.
+        assert "max-buffered" in server.call("faulty.count", more=[{}] * 11_000).error(413, "too-large")
+        assert server.call("faulty.count", more="x" * 44_000).status == 200
         with server.begin("faulty.count", "Content-Length: 1000000", body=b" " * 900_000) as silent:
             eventually(lambda: b"gantry_buffered_bytes 900000\n" in server.get("/metrics").body)
             assert "max-buffered" in server.call("faulty.fill", ints(n=10_000, written=0)).error(503, "busy")

@@ -7,7 +7,6 @@
 
 enum {
     JSON_LIMIT = 64 << 20,
-    JSON_EXPANSION = 20, /* what a tree takes for each byte of a list of digits */
     SMALL_BODY = 64 << 10,
 };
 
@@ -56,7 +55,7 @@ bool call_charge(struct call *call, uint64_t bytes)
     return true;
 }
 
-static void refund(struct call *call, uint64_t bytes)
+void call_refund(struct call *call, uint64_t bytes)
 {
     call->registry->buffered -= bytes;
     call->charged -= bytes;
@@ -90,14 +89,8 @@ void call_begin(struct call *call, uint64_t body_length, uint64_t json_length)
 
 static bool parse(struct call *call)
 {
-    uint64_t length = call->json.length;
     call->is_parsed = true;
-    if (call->json.failed)
-        return FAIL_NO_MEMORY(call->failure);
-    if (!call_charge(call, length * JSON_EXPANSION))
-        return false;
-    bool is_sound = request_read(call);
-    refund(call, length * JSON_EXPANSION);
+    bool is_sound = call->json.failed ? FAIL_NO_MEMORY(call->failure) : tree_read(call);
     text_release(&call->json);
     return is_sound;
 }

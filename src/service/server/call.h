@@ -58,7 +58,7 @@ struct call {
 };
 
 /* Once, before any thread uses jansson. */
-void request_prepare(void);
+void tree_prepare(void);
 
 /* Takes over the caller's hold on `service`. From then on each step does nothing once `failure` has a cause. */
 struct call *call_new(struct service *service, const struct interface_function *function, struct failure *failure);
@@ -71,14 +71,16 @@ void call_run(struct call *call, struct reply *reply, int client);
 void call_conclude(struct call *call);
 void call_free(struct call *call);
 
-/* ---- Between call.c, request.c, layout.c and response.c; each that can fail sets the call's failure ---- */
+/* ---- Between call.c, tree.c, request.c, layout.c and response.c; each that can fail sets the call's failure ---- */
 
 #define REFUSE(call, ...) FAIL((call)->failure, CAUSE_BAD_REQUEST, __VA_ARGS__)
 
 /* Counts memory against the server's limit. */
 bool call_charge(struct call *call, uint64_t bytes);
-/* Reads the JSON, places the inputs, and stores those that it holds. */
-bool request_read(struct call *call);
+void call_refund(struct call *call, uint64_t bytes);
+/* Parses the JSON for request_read(), which places the inputs, and stores those that it holds. */
+bool tree_read(struct call *call);
+bool request_read(struct call *call, const json_t *root);
 bool layout_inputs(struct call *call);
 /* Once all inputs are there: checks them against the dimensions, and places the outputs. */
 bool layout_outputs(struct call *call);

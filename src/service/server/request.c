@@ -1,5 +1,4 @@
-/* Reads the JSON of an inference request. */
-#include "base/alloc.h"
+/* What the JSON of an inference request means. */
 #include "cli/json.h"
 #include "cli/options.h"
 #include "service/common/tensor.h"
@@ -243,7 +242,7 @@ static bool has_kind(const json_t *root, const char *key, json_type kind)
     return !value || json_is_null(value) || json_typeof(value) == kind;
 }
 
-static bool read_root(struct call *call, const json_t *root)
+bool request_read(struct call *call, const json_t *root)
 {
     const json_t *inputs = json_object_get(root, "inputs"), *id = json_object_get(root, "id");
     if (!json_is_object(root) || !has_kind(root, "inputs", JSON_ARRAY) || !has_kind(root, "outputs", JSON_ARRAY) ||
@@ -267,58 +266,4 @@ static bool read_root(struct call *call, const json_t *root)
     for (uint32_t i = 0; is_sound && i < call->function->parameter_count; i++)
         is_sound = store_input(call, i);
     return is_sound;
-}
-
-/* ---- Memory for the tree. That of a small request lies on the stack, which halves the time to read it. ---- */
-
-enum { SCRATCH_SIZE = 32 << 10 };
-
-static _Thread_local struct scratch {
-    char *room;
-    size_t used;
-    bool has_spilled;
-} scratch;
-
-static void *tree_allocate(size_t size)
-{
-    if (!scratch.room || size >= SCRATCH_SIZE - scratch.used) {
-        scratch.has_spilled = true;
-        return mem_resize(NULL, size, 1);
-    }
-    void *memory = scratch.room + scratch.used;
-    scratch.used += align_up(size, _Alignof(max_align_t));
-    return memory;
-}
-
-static void tree_free(void *memory)
-{
-    if (!scratch.room || (uintptr_t)memory - (uintptr_t)scratch.room >= SCRATCH_SIZE)
-        mem_free(memory);
-}
-
-void request_prepare(void)
-{
-    json_set_alloc_funcs(tree_allocate, tree_free);
-    json_object_seed(0);
-}
-
-bool request_read(struct call *call)
-{
-    _Alignas(max_align_t) char room[SCRATCH_SIZE];
-    scratch = (struct scratch){.room = room};
-    json_error_t problem;
-    json_t *root = json_loadb(call->json.data ? call->json.data : "", call->json.length,
-                              JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, &problem);
-    if (root)
-        read_root(call, root);
-    else if (json_error_code(&problem) == json_error_numeric_overflow)
-        REFUSE(call,
-               "a number in the JSON overflows: %s; an integer above 2^63-1 travels as a string, or in binary form",
-               problem.text);
-    else
-        REFUSE(call, "the request is not valid JSON: %s, at byte %d", problem.text, problem.position);
-    if (scratch.has_spilled)
-        json_decref(root);
-    scratch.room = NULL;
-    return !call->failure->cause;
 }

@@ -149,7 +149,7 @@ static gantry_error *open_server(const struct command_line *line, int *signals)
 {
     if ((*signals = watch_signals()) < 0 || (server.wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
         return error_new(GANTRY_ERROR_IO, "cannot start: %s", strerror(errno));
-    request_prepare();
+    tree_prepare();
     registry_init(&server.registry, line, server.settings);
     server.admin.http = &server.http;
     server.admin.stop_server = stop_server;

@@ -90,6 +90,7 @@ def test_misbehave(server, suffer, how, cause, pattern):
         ("_exit", "exit", "the worker exited with status 4"),
         ("_exit with a child", "exit", "the worker exited with status 5"),
         ("close", "failed", "the library closed"),
+        ("stray write", "failed", "the library closed or wrote to"),
         ("spin", "timeout", r"timed out after 0.5 s\n  #0 fault "),
         ("deaf", "timeout", "timed out after 0.5 s"),
         ("suspend", "timeout", "timed out after 0.5 s"),

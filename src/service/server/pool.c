@@ -245,6 +245,7 @@ static bool send_call(struct worker *worker, const struct job *job)
 {
     const struct slot *slot = job->slot;
     struct worker_call *call = job->message;
+    call->ticket = clock_nanoseconds();
     call->place = slot->place;
     call->slot_size = slot->size;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof slot->descriptor)] = {0};
@@ -265,22 +266,14 @@ static bool send_call(struct worker *worker, const struct job *job)
 /* ORDER_NONE where the worker answered, which it may have done with a failure. */
 static enum order converse(struct worker *worker, struct job *job, struct failure *failure)
 {
-    static const enum cause causes[REPLY_KIND_COUNT] = {[REPLY_REFUSED] = CAUSE_BAD_REQUEST,
-                                                        [REPLY_CUDA] = CAUSE_CUDA,
-                                                        [REPLY_CHECK] = CAUSE_CHECK,
-                                                        [REPLY_FAILED] = CAUSE_FAILED};
     if (!send_call(worker, job))
         return ORDER_LOST;
     if (!readable_by(worker->calls, deadline_of_limit(worker->pool->settings->timeout)))
         return ORDER_TIMED_OUT;
     struct worker_reply reply;
-    ssize_t length =
-        recv(worker->calls, &reply, sizeof reply, MSG_DONTWAIT) - (ssize_t)offsetof(struct worker_reply, text);
-    if (length < 0 || reply.kind >= REPLY_KIND_COUNT)
+    ssize_t length = recv(worker->calls, &reply, sizeof reply, MSG_DONTWAIT);
+    if (length < 0 || !verdict_from_reply(failure, job, &reply, (size_t)length))
         return ORDER_LOST;
-    job->result_length = reply.result_length;
-    if (reply.kind != REPLY_DONE)
-        FAIL(failure, causes[reply.kind], "%.*s", (int)length, reply.text);
     if (cause_ran(failure->cause))
         ledger_note_error(worker->pool->ledger, job->function->name, failure_text(failure));
     return ORDER_NONE;

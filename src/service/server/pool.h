@@ -94,6 +94,8 @@ bool pool_run(struct pool *pool, struct job *job, struct failure *failure);
 void pool_dispatch(struct pool *pool);
 void *keeper_run(void *worker);
 
+/* What the `size` bytes of a worker's reply mean. False if they are no reply to this job. */
+bool verdict_from_reply(struct failure *out, struct job *job, const struct worker_reply *reply, size_t size);
 /* What a worker's report means. `function` is the one that was running, or NULL. */
 void verdict_from_report(struct failure *out, struct worker_report *report, pid_t pid,
                          const struct interface_function *function);

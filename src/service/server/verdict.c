@@ -1,4 +1,4 @@
-/* Words for how a worker ended. */
+/* Words for how a call or a worker ended. */
 #include "service/server/pool.h"
 
 #include <inttypes.h>
@@ -15,6 +15,21 @@ static void name_signal(struct failure *out, int number)
         text_printf(&out->text, "SIG%s (%s)", name, meaning);
     else
         text_printf(&out->text, "signal %d", number);
+}
+
+bool verdict_from_reply(struct failure *out, struct job *job, const struct worker_reply *reply, size_t size)
+{
+    static const enum cause causes[REPLY_KIND_COUNT] = {[REPLY_REFUSED] = CAUSE_BAD_REQUEST,
+                                                        [REPLY_CUDA] = CAUSE_CUDA,
+                                                        [REPLY_CHECK] = CAUSE_CHECK,
+                                                        [REPLY_FAILED] = CAUSE_FAILED};
+    size_t head = offsetof(struct worker_reply, text);
+    if (size < head || reply->ticket != job->message->ticket || reply->kind >= REPLY_KIND_COUNT)
+        return false;
+    job->result_length = reply->result_length;
+    if (reply->kind != REPLY_DONE)
+        FAIL(out, causes[reply->kind], "%.*s", (int)(size - head), reply->text);
+    return true;
 }
 
 void verdict_from_status(struct failure *out, const siginfo_t *how)

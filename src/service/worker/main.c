@@ -75,6 +75,7 @@ static void take_calls(serve_fn *serve)
             fprintf(stderr, "gantry: a worker cannot map a call's arguments: %s\n", strerror(errno));
             _exit(1);
         }
+        reply.ticket = call.ticket;
         reply.kind = REPLY_DONE;
         reply.text[0] = '\0';
         ((struct slot_head *)slot)->state = 0;

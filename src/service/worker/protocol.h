@@ -53,6 +53,7 @@ struct span {
 
 /* It comes with the slot's descriptor when the worker does not have that slot at `place`. */
 struct worker_call {
+    uint64_t ticket; /* which the reply must return: any other message is of the library's making */
     uint32_t function, place;
     uint64_t slot_size, head_size;
     uint32_t grid[3], block[3]; /* of a kernel */
@@ -65,7 +66,7 @@ struct worker_call {
 enum reply_kind { REPLY_DONE, REPLY_REFUSED, REPLY_CUDA, REPLY_CHECK, REPLY_FAILED, REPLY_KIND_COUNT };
 
 struct worker_reply {
-    uint64_t kind;
+    uint64_t ticket, kind;
     int64_t result_length;    /* of a returned string; -1 for NULL */
     char text[MESSAGE_LIMIT]; /* only its length is sent */
 };

@@ -148,6 +148,9 @@ void fault(const char *name)
     } else if (!strcmp(name, "close")) {
         closefrom(STDERR_FILENO + 1);
         hang();
+    } else if (!strcmp(name, "stray write")) {
+        static const char zeros[64];
+        zero = write(STDERR_FILENO + 1, zeros, sizeof zeros) < 0;
     } else if (!strcmp(name, "spin")) {
         while (!zero)
             continue;

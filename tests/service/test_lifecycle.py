@@ -1,5 +1,6 @@
 """Starting, status, reloading, draining and stopping."""
 
+import json
 import os
 import re
 import shlex
@@ -185,6 +186,15 @@ def test_stop_ends_a_hung_call_and_a_slow_client(faulty):
             assert "stopped while the call ran" in finish(running).error(500, "stopped")
             finish(waiting).error(503, "unavailable")
         assert has_ended(worker) and server.process.wait(PATIENCE) == 0
+
+
+@pytest.mark.parametrize("asked, granted", [(1e300, 1e7), (-1, 0)])
+def test_the_admin_socket_bounds_a_grace(faulty, asked, granted):
+    with Server(*faulty) as server, socket.socket(socket.AF_UNIX) as admin:
+        admin.connect(str(server.admin[1]))
+        admin.sendall(json.dumps({"command": "stop", "grace": asked}).encode() + b"\n")
+        assert json.loads(admin.recv(4096)) == {"grace": granted, "ends_server": True}
+        assert server.process.wait(PATIENCE) == 0
 
 
 def test_stop_ends_a_server_that_does_not_answer(faulty):

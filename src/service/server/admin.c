@@ -185,6 +185,7 @@ static bool stop(struct admin *admin, int client, const char *only, const json_t
 {
     struct registry *registry = admin->http->registry;
     double grace = json_is_number(given_grace) ? json_number_value(given_grace) : registry->server->grace;
+    grace = MIN(MAX(grace, 0), SECONDS_LIMIT);
     struct visit visit = {.only = only};
     struct text line = {0};
     registry_each(registry, count_services, &visit);

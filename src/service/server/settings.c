@@ -47,7 +47,7 @@ bool seconds_parse(double *out, const char *text)
 {
     char *end;
     *out = strtod(text, &end);
-    return end != text && !*end && *out >= 0 && *out <= 1e7;
+    return end != text && !*end && *out >= 0 && *out <= SECONDS_LIMIT;
 }
 
 static bool parse_bytes(uint64_t *out, const char *text)

@@ -31,7 +31,7 @@ struct settings {
     const char *token; /* NULL where none is wanted */
 };
 
-enum { CONFIG_VERSION = 1 };
+enum { CONFIG_VERSION = 1, SECONDS_LIMIT = 10000000 };
 
 extern const struct flag serve_flags[];
 
@@ -40,7 +40,7 @@ gantry_error *settings_read(struct settings **out, const struct command_line *li
 struct settings *settings_retain(struct settings *settings);
 void settings_release(struct settings *settings);
 
-/* From 0 to ten million. */
+/* From 0 to SECONDS_LIMIT. */
 bool seconds_parse(double *out, const char *text);
 
 /* ---- For config.c ---- */

@@ -9,7 +9,11 @@ get_filename_component(root .. ABSOLUTE)
 set(patterns base/* ptx/* image/* link/* cli/array/* cli/errors cli/json cli/number cli/options cli/value
     runtime/api runtime/types/* runtime/source/skim runtime/build/build runtime/build/saved
     service/common/errors service/common/tensor service/interface/*)
-foreach(name call config failure layout request response settings slot tree wait)
+foreach(name call http socket text)
+    list(APPEND patterns service/stubs/c/gantry_${name})
+endforeach()
+foreach(name call config failure kernels layout ledger metrics registry request response routes service settings slot tree
+        verdict wait)
     list(APPEND patterns service/server/${name})
 endforeach()
 list(TRANSFORM patterns REPLACE "(.+)" "${root}/src/\\1.c")

@@ -19,7 +19,9 @@
     X(annotation)       \
     X(description)      \
     X(config)           \
-    X(request)
+    X(request)          \
+    X(supervisor)       \
+    X(reply)
 
 /* No NUL follows the bytes. */
 struct piece {

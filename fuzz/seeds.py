@@ -125,8 +125,9 @@ def annotation(_: Path) -> Seeds:
 
 
 def library(build: Path) -> dict[str, Any]:
-    """The description that the target `request` serves."""
+    """The description that the targets `request` and `supervisor` serve, which it also saves for them."""
     whole: dict[str, Any] = json.loads(output(build / "lib/gantry/gantry-header", "tests/stubs/data/kinds.h"))
+    (build / "fuzz/kinds.json").write_text(json.dumps(whole))
     return whole
 
 
@@ -161,7 +162,6 @@ def tensor(parameter: dict[str, Any], whole: dict[str, Any], binary: bool) -> tu
 
 def request(build: Path) -> Seeds:
     whole = library(build)
-    (build / "fuzz/kinds.json").write_text(json.dumps(whole))
     for index, function in enumerate(whole["functions"]):
         parameters = function["parameters"]
         outputs = [{"name": p["name"], "parameters": {"shape": "2,2"}} for p in parameters if p["direction"] != "in"]
@@ -172,7 +172,55 @@ def request(build: Path) -> Seeds:
             yield bytes([index, 0]) + json.dumps(body).encode() + b"\0" + b"".join(data for _, data in inputs)
 
 
-TARGETS = {
-    make.__name__: make
-    for make in (ptx, link, image, saved, signature, source, argument, array, annotation, description, config, request)
-}
+def supervisor(build: Path) -> Seeds:
+    def lines(path: str, note: object = "", body: object = None, token: str = "", answer: bytes = b"") -> bytes:
+        text = json.dumps(body)
+        headers = [token and f"Bearer {token}", "", token and "identity", token and str(len(text))]
+        return (
+            "\n".join([json.dumps(note), token, "POST" if body else "GET", path, *headers, text, ""]).encode() + answer
+        )
+
+    library(build)
+    x = {"name": "x", "dtype": 12, "size": 8, "lanes": 2, "pointer": 1, "const": 0}
+    kernels = [{"name": "greet", "parameters": [x, {**x, "name": "n", "pointer": 0}]}]
+    refusal = {"code": 3, "line": 1, "column": 2, "file": "a.h", "message": "no", "fix": "yes"}
+    paths = ["/metrics", "/v2", "/v2/health/live", "/v2/health/ready", "/v2/repository/index", "/v2/repository/a"]
+    actions = ["", "/ready", "/interface", "/versions/1/ready"]
+    for path in paths + [f"/v2/models/{model}{action}" for model in ("kinds", "kinds.greet") for action in actions]:
+        yield lines(path, refusal, "index" in path)
+        yield lines(path, kernels, token="s3cret")
+
+    infer = "/v2/models/kinds.greet/infer"
+    pairs = {"inputs": [{"name": name, "datatype": "FP32", "shape": [1, 2], "data": [1, 2]} for name in "xn"]}
+    yield lines(infer, kernels, pairs, "s3cret")
+    greeting = {"inputs": [{"name": "name", "datatype": "BYTES", "shape": [1], "data": ["a"]}]}
+    for kind in range(8):
+        yield lines(infer, body=greeting, answer=struct.pack("<BQQq", 0, 0, kind, 3) + b"why")
+        yield lines(infer, body=greeting, answer=struct.pack("<BIIiI2Q", 1, kind, kind, 0, 1, 8, 16))
+    binary = {**greeting, "parameters": {"binary_data_output": True}}
+    yield lines(infer, body=binary, answer=struct.pack("<BQQq", 0, 0, 0, 1 << 20))
+
+
+def reply(_: Path) -> Seeds:
+    endpoints = [b"127.0.0.1:8000", b"https://[::1]/", b"http://a.example:1"]
+    for i, string in enumerate((b"", b"\2\0\0\0ab")):
+        outputs = [
+            {"name": name, "datatype": datatype, "shape": [1], "parameters": {"binary_data_size": size}}
+            for name, datatype, size in (("x", "FP32", 8), ("return", "BYTES", len(string)))
+        ]
+        text = json.dumps({"id": 'a]"', "outputs": outputs}, indent=i or None).encode()
+        body = text + bytes(8) + string
+        head = b"HTTP/1.1 200 OK\r\nInference-Header-Content-Length: %d\r\n" % len(text)
+        chunks = b"".join(b"%x\r\n%s\r\n" % (len(part), part) for part in (body[:9], body[9:], b""))
+        answers = [
+            head + b"Content-Length: %d\r\n\r\n" % len(body) + body,
+            b"HTTP/1.1 100 Continue\r\n\r\n" + head + b"Transfer-Encoding: chunked\r\n\r\n" + chunks,
+            b'HTTP/1.0 503 Busy\nGantry-Ran: no\nConnection: close\n\n{"error": "a \\"b\\"\\n\\u0001"}',
+        ]
+        for endpoint, answer in zip(endpoints, answers, strict=True):
+            yield bytes([7 * i]) + endpoint + b"\n" + answer
+
+
+OF_THE_LIBRARY = ptx, link, image, saved, signature, source, argument, array
+OF_THE_SERVICE = annotation, description, config, request, supervisor, reply
+TARGETS = {make.__name__: make for make in OF_THE_LIBRARY + OF_THE_SERVICE}

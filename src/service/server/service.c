@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <jansson.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -111,58 +110,14 @@ gantry_error *service_start(struct service *service)
     return LIST_PUSH(&service->arena, pool->argv, NULL) ? pool_start(pool) : error_no_memory();
 }
 
-/* ---- The description that worker/kernels.c writes ---- */
-
-static const char *copy_name(struct arena *arena, const json_t *object)
-{
-    const json_t *name = json_object_get(object, "name");
-    return json_is_string(name) ? arena_strndup(arena, json_string_value(name), json_string_length(name)) : NULL;
-}
-
-static bool read_parameter(struct interface_parameter *out, struct arena *arena, json_t *json)
-{
-    int dtype, size, lanes, is_pointer, is_const;
-    struct interface_type *type = ARENA_NEW(arena, struct interface_type, 1);
-    if (!type || json_unpack(json, "{si si si si si}", "dtype", &dtype, "size", &size, "lanes", &lanes, "pointer",
-                             &is_pointer, "const", &is_const) != 0)
-        return false;
-    *type = (struct interface_type){.kind = lanes ? INTERFACE_STRUCT : INTERFACE_NUMBER,
-                                    .size = (size_t)size,
-                                    .dtype = (gantry_dtype)dtype,
-                                    .lanes = (size_t)lanes};
-    *out = (struct interface_parameter){.name = copy_name(arena, json),
-                                        .type = type,
-                                        .direction = is_pointer && !is_const ? INTERFACE_INOUT : INTERFACE_IN,
-                                        .is_pointer = is_pointer};
-    return out->name && dtype && size > 0 && lanes >= 0 &&
-           type->size == MAX(type->lanes, 1) * gantry_dtype_size(type->dtype);
-}
-
-static bool read_kernel(struct interface *interface, const json_t *json)
-{
-    const json_t *list = json_object_get(json, "parameters");
-    uint32_t count = (uint32_t)json_array_size(list);
-    struct interface_parameter *parameters = ARENA_NEW(&interface->arena, struct interface_parameter, count + 1);
-    struct interface_function kernel = {
-        .name = copy_name(&interface->arena, json), .parameter_count = count, .parameters = parameters};
-    bool is_sound = parameters && kernel.name && count <= INTERFACE_MAX_PARAMETERS;
-    for (uint32_t i = 0; is_sound && i < count; i++)
-        is_sound = read_parameter(&parameters[i], &interface->arena, json_array_get(list, i));
-    return is_sound && LIST_PUSH(&interface->arena, interface->functions, kernel);
-}
-
 static gantry_error *read_kernels(struct service *service)
 {
     struct pool *pool = &service->pool;
     struct failure failure = {0};
     pthread_mutex_lock(&pool->lock);
-    json_t *json = pool->description.data ? json_loads(pool->description.data, 0, NULL) : NULL;
+    service->interface = kernels_from_json(pool->description.data);
     pthread_mutex_unlock(&pool->lock);
-    bool is_sound = json_array_size(json) && (service->interface = mem_alloc(1, sizeof *service->interface));
-    for (size_t i = 0; is_sound && i < json_array_size(json); i++)
-        is_sound = read_kernel(service->interface, json_array_get(json, i));
-    json_decref(json);
-    if (is_sound)
+    if (service->interface)
         return NULL;
     gantry_error *err = error_new(GANTRY_ERROR_FAULT, "no worker described the kernels: %s",
                                   pool_admits(pool, &failure) ? "the description is damaged" : failure_text(&failure));

@@ -32,5 +32,8 @@ gantry_error *service_wait_started(struct service *service);
 /* Its pool must have ended, and it must have no user. */
 void service_free(struct service *service);
 
+/* kernels.c: NULL if `text` is NULL or damaged, or if memory ran out. */
+struct interface *kernels_from_json(const char *text);
+
 /* Appends "SERVICE.FUNCTION". */
 void model_name_to_json(struct text *json, const struct service *service, const struct interface_function *function);

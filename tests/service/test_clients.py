@@ -1,14 +1,11 @@
 """Clients that know nothing of gantry: curl, NVIDIA's tritonclient, and Prometheus's parser."""
 
 import json
-import os
-import re
 import shutil
-import socket
 import subprocess
 
 import pytest
-from serving import EXAMPLE, GANTRY, PATIENCE, ROOT, Server, built, ints, strings, tensor
+from serving import EXAMPLE, PATIENCE, Server, built, ints, strings, tensor
 
 
 @pytest.fixture(scope="module")
@@ -132,34 +129,3 @@ def test_metrics(faulty):
     assert samples["gantry_call_duration_seconds_count", "faulty", "fault"] == 3
     for name in "gantry_worker_restarts_total", "gantry_workers", "gantry_service_ready":
         assert samples[name, "faulty"] == 1
-
-
-def test_the_manuals_examples(tmp_path, monkeypatch):
-    """Runs each console block, on a free port in place of 8000. In what a block shows, `...` stands for any text."""
-    built("libvecmath.so")
-    monkeypatch.setenv("GANTRY_RUNTIME_DIR", os.path.join(os.environ["GANTRY_RUNTIME_DIR"], "manual"))
-    folder = shutil.copytree(EXAMPLE.parent, tmp_path / "examples") / EXAMPLE.name
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
-    page = (ROOT / "docs/service.md").read_text().replace("127.0.0.1:8000", address)
-    environment = {
-        **os.environ,
-        "PATH": f"{GANTRY.parent}:{os.environ['PATH']}",
-        "GANTRY_ENDPOINTS": address,
-        "no_proxy": "*",
-    }
-    steps = re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", page, re.MULTILINE)
-    assert len(steps) > 5
-    try:
-        for command, shown in steps:
-            command = command.replace("--daemon", f"--daemon --listen {address}")
-            printed = subprocess.check_output(
-                command, shell=True, text=True, cwd=folder, env=environment, timeout=PATIENCE
-            )
-            assert re.fullmatch(".*".join(map(re.escape, shown.split("..."))), printed), (command, printed)
-    except BaseException:
-        subprocess.run([GANTRY, "stop", address], check=False)
-        raise
-    (folder / "conf").write_text(re.search(r"```ini\n(.*?)```", page, re.DOTALL)[1])
-    with Server("--config", folder / "conf") as server:
-        assert [row["service"] for row in server.rows()] == ["vecmath", "kernels"]

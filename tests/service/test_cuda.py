@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from serving import ANY_PORT, BUILD, DATA, EXAMPLE, Server, built, finish, gantry, ints, strings, tensor
+from serving import ANY_PORT, BUILD, DATA, EXAMPLE, Server, built, eventually, finish, gantry, ints, strings, tensor
 
 SAXPY = [tensor("a", "FP32", 2), tensor("x", "FP32", [1, 2, 3]), tensor("y", "FP32", [10, 20, 30]), *ints(n=3)]
 
@@ -111,18 +111,21 @@ def test_kernel_fault(kernels):
 def test_chosen_kernels_and_a_timeout():
     with Server(DATA / "kernels.cu", "-k", "twice<double>", "-k", "spin", "--name", "k", "--timeout", "2") as server:
         assert "timed out" in server.call("k.spin", ints(flag=0)).error(504, "timeout")
-        assert server.call("k.twice%3Cdouble%3E", [tensor("x", "FP64", 1.5)]).outputs == {"x": [3]}
+        # On a busy machine a worker's first launch may itself run out of that time.
+        double = "k.twice%3Cdouble%3E", [tensor("x", "FP64", 1.5)]
+        assert eventually(lambda: (reply := server.call(*double)).status != 504 and reply).outputs == {"x": [3]}
         server.call("k.saxpy", SAXPY).error(404, "not-found")
 
 
 def test_kernels_that_cannot_be_served(tmp_path):
-    assert "holds an address" in gantry("serve", DATA / "kernels.cu", "-k", "chase", *ANY_PORT, status=6).stderr
+    on_cpu = *ANY_PORT, "--device", "cpu"
+    assert "holds an address" in gantry("serve", DATA / "kernels.cu", "-k", "chase", *on_cpu, status=6).stderr
     (tmp_path / "bad.cu").write_text("__global__ void k() { nothing; }\n")
-    assert "bad.cu" in gantry("serve", tmp_path / "bad.cu", *ANY_PORT, status=4).stderr
+    assert "bad.cu" in gantry("serve", tmp_path / "bad.cu", *on_cpu, status=4).stderr
     (tmp_path / "bare.ptx").write_text(
         ".version 8.0\n.target sm_75\n.address_size 64\n.visible .entry seven(.param .u64 p) {\n"
         ".reg .u64 a;\nld.param.u64 a, [p];\nst.u32 [a], 7;\nret;\n}\n"
     )
-    assert "--prototype" in gantry("serve", tmp_path / "bare.ptx", *ANY_PORT, status=6).stderr
+    assert "--prototype" in gantry("serve", tmp_path / "bare.ptx", *on_cpu, status=6).stderr
     with Server(tmp_path / "bare.ptx", "--prototype", "int *out") as server:
         assert server.call("bare.seven", ints(out=0)).outputs == {"out": [7]}

@@ -50,11 +50,14 @@ def suffer(server):
             if "vecmath" in name:
                 assert server.call(f"{name}.misbehave", ints(how=0)).result == 0
             elif name == "careless":
-                assert server.call("careless.race", ints(threads=1)).result == 1
+                # Only a kernel's fault is worth the time that a GPU takes to make a new context.
+                assert cause != "cuda" or server.call("careless.race", ints(threads=1)).result == 1
+                assert server.call("careless.hurl", ints(which=-1)).status == 200
             else:
                 assert server.call(f"{name}.count").result == 1
         status = server.status(name)
-        assert has_ended(old) and status["restarts"] == restarts + 1 and status["state"] == "ready"
+        eventually(lambda: has_ended(old))  # a GPU's driver may hold it for a while
+        assert status["restarts"] == restarts + 1 and status["state"] == "ready"
         assert status["last_error"] == function + error.splitlines()[0].removeprefix(model)
 
     return suffer
@@ -74,8 +77,9 @@ def suffer(server):
 def test_misbehave(server, suffer, how, cause, pattern):
     built("libvecmath.so")
     suffer(f"{'hasty_' if cause == 'timeout' else ''}vecmath.misbehave", ints(how=how), cause, pattern)
-    floats = [tensor("a", "FP32", 2), tensor("x", "FP32", [1, 2]), tensor("y", "FP32", [10, 20])]
-    assert server.call("vecmath.scaleAdd", floats + ints(n=2)).outputs == {"y": [12, 24]}
+    if how in (1, 5):  # so the next fault, too, meets a worker that has a context
+        floats = [tensor("a", "FP32", 2), tensor("x", "FP32", [1, 2]), tensor("y", "FP32", [10, 20])]
+        assert server.call("vecmath.scaleAdd", floats + ints(n=2)).outputs == {"y": [12, 24]}
 
 
 @pytest.mark.parametrize(

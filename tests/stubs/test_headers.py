@@ -119,7 +119,8 @@ MISTAKES = [
     (
         2,
         "t is packed",
-        "struct __attribute__((packed)) s { char a; int b; };\nstruct t { struct s a; }; /** Text. */ void f(struct t v);",
+        "struct __attribute__((packed)) s { char a; int b; };\n"
+        "struct t { struct s a; }; /** Text. */ void f(struct t v);",
     ),
     (1, "'...' cannot be served", "/** Text. */ void f(int n, ...);"),
     (1, "no function is annotated", "/* Text. */ void f(void);"),

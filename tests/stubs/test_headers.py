@@ -116,12 +116,7 @@ MISTAKES = [
     (1, "it is a bit-field", "struct s { int a : 1; }; /** Text. */ void f(struct s v);"),
     (1, "does not define struct s", "struct s; /** Text. */ void f(struct s *v);"),
     (1, "s is packed", "struct __attribute__((packed)) s { char a; int b; }; /** Text. */ void f(struct s v);"),
-    (
-        2,
-        "t is packed",
-        "struct __attribute__((packed)) s { char a; int b; };\n"
-        "struct t { struct s a; }; /** Text. */ void f(struct t v);",
-    ),
+    (2, "t is packed", "#pragma pack(1)\nstruct s { char a; int b; }; struct t { s a; }; /** Text. */ void f(t v);"),
     (1, "'...' cannot be served", "/** Text. */ void f(int n, ...);"),
     (1, "no function is annotated", "/* Text. */ void f(void);"),
 ]

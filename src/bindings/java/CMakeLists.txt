@@ -19,7 +19,7 @@ add_library(gantry_jni_headers INTERFACE)
 target_include_directories(gantry_jni_headers SYSTEM INTERFACE ${jdk}/include ${jdk}/include/linux)
 
 file(GLOB bridge CONFIGURE_DEPENDS jni/*.c)
-add_library(gantry_jni MODULE ${bridge})
+add_library(gantry_jni MODULE ${bridge} ../printed.c)
 target_link_libraries(gantry_jni PRIVATE gantry gantry_jni_headers Threads::Threads)
 # The JVM unloads a library with its class loader, while devices and threads still hold this one's callbacks.
 target_link_options(gantry_jni PRIVATE LINKER:-z,nodelete LINKER:-z,defs)

@@ -2,7 +2,7 @@
 option(GANTRY_MATLAB "Build the MATLAB binding, for the MATLAB in Matlab_ROOT_DIR or on the PATH" OFF)
 option(GANTRY_MXGPUARRAY "Let the MATLAB binding take MATLAB's gpuArrays without a copy" OFF)
 
-file(GLOB sources CONFIGURE_DEPENDS mex/*.c)
+file(GLOB sources CONFIGURE_DEPENDS mex/*.c ../printed.c)
 
 # Gives build/PLATFORM the .m files of common/ and of PLATFORM/, and a link to the libraries.
 function(stage platform)

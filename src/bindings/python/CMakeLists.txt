@@ -10,7 +10,7 @@ endif()
 
 set(package ${PROJECT_BINARY_DIR}/python/gantry)
 file(GLOB sources CONFIGURE_DEPENDS core/*.c)
-Python_add_library(gantry_python MODULE WITH_SOABI ${sources})
+Python_add_library(gantry_python MODULE WITH_SOABI ${sources} ../printed.c)
 target_compile_options(gantry_python PRIVATE -fno-plt) # a launch makes some twenty short calls into Python
 target_link_libraries(gantry_python PRIVATE gantry Threads::Threads m)
 set_target_properties(gantry_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}

@@ -2,6 +2,8 @@
  * reads in order. Java's arrays and strings are staged beforehand, so an operation never touches the JVM. */
 #pragma once
 
+#include "bindings/printed.h"
+
 #include <gantry.h>
 #include <stdbool.h>
 
@@ -38,11 +40,7 @@ struct site *site_of(const gantry_device *device);
 /* Keeps resets apart from the other calls on a device. */
 void site_enter(struct site *site, bool exclusive);
 void site_leave(struct site *site);
-/* A gantry_print_fn that collects the text in the site `user`: kernels run on threads and stacks that the JVM does not
- * know, so they cannot call Java. */
-void site_print(void *user, const char *text, size_t length);
-/* The text so far, for free(); NULL where there is none. */
-char *site_take_printed(struct site *site, size_t *length);
+struct printed *site_printed(struct site *site);
 
 /* Runs the operation on this thread, and on a larger stack if the thread's own may be too short: the JVM does not
  * survive an overflow in native code. False for want of memory. */

@@ -169,13 +169,13 @@ static gantry_error *device_set_printer(struct call *call)
 {
     gantry_device *device = pointer(call);
     struct site *site = pointer(call);
-    return gantry_device_set_printer(device, site ? site_print : NULL, site);
+    return gantry_device_set_printer(device, site ? printed_collect : NULL, site ? site_printed(site) : NULL);
 }
 
-static gantry_error *printed_take(struct call *call)
+static gantry_error *site_take_printed(struct call *call)
 {
-    size_t length = 0;
-    char *text = site_take_printed(pointer(call), &length);
+    size_t length;
+    char *text = printed_take(site_printed(pointer(call)), &length);
     return ANSWER(call, (int64_t)text, length);
 }
 
@@ -486,7 +486,7 @@ static const struct operation operations[] = {
     ROW(device_reset, OPERATION_EXCLUSIVE),
     ROW(device_set_printer, 0),
     ROW(device_free, 0),
-    ROW(printed_take, 0),
+    ROW(site_take_printed, 0),
     ROW(printed_free, 0),
     ROW(stream_new, 0),
     ROW(stream_adopt, 0),

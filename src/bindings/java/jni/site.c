@@ -1,16 +1,12 @@
 #include "bindings/java/jni/call.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 struct site {
     const gantry_device *device;
     pthread_rwlock_t gate;
-    pthread_mutex_t print_lock;
-    FILE *printer; /* writes to `printed`; NULL until there is text */
-    char *printed;
-    size_t printed_length;
+    struct printed printed;
     struct site *next;
 };
 
@@ -25,7 +21,7 @@ struct site *site_of(const gantry_device *device)
     if (!site && (site = malloc(sizeof *site))) {
         *site = (struct site){.device = device,
                               .gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
-                              .print_lock = PTHREAD_MUTEX_INITIALIZER,
+                              .printed = PRINTED_INIT,
                               .next = sites};
         sites = site;
     }
@@ -47,26 +43,7 @@ void site_leave(struct site *site)
         pthread_rwlock_unlock(&site->gate);
 }
 
-void site_print(void *user, const char *text, size_t length)
+struct printed *site_printed(struct site *site)
 {
-    struct site *site = user;
-    pthread_mutex_lock(&site->print_lock);
-    if (!site->printer)
-        site->printer = open_memstream(&site->printed, &site->printed_length);
-    (void)fwrite(text, 1, length, site->printer ? site->printer : stdout);
-    pthread_mutex_unlock(&site->print_lock);
-}
-
-char *site_take_printed(struct site *site, size_t *length)
-{
-    char *text = NULL;
-    pthread_mutex_lock(&site->print_lock);
-    if (site->printer) {
-        (void)fclose(site->printer);
-        site->printer = NULL;
-        text = site->printed;
-        *length = site->printed_length;
-    }
-    pthread_mutex_unlock(&site->print_lock);
-    return text;
+    return &site->printed;
 }

@@ -1,7 +1,7 @@
 /* The open devices, the current one, and what their kernels print. */
 #include "binding.h"
+#include "bindings/printed.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,44 +10,12 @@ static const double exit_seconds = 2;
 
 static struct device *_Atomic devices;
 static struct device *current;
-static char *findings;
-
-/* Kernels print from the driver's threads, and only the interpreter's own may call mexPrintf(). */
-static struct {
-    pthread_mutex_t lock;
-    FILE *stream;
-    char *text;
-    size_t length;
-} printed = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-static void print_later(void *unused, const char *text, size_t length)
-{
-    (void)unused;
-    pthread_mutex_lock(&printed.lock);
-    if (!printed.stream)
-        printed.stream = open_memstream(&printed.text, &printed.length);
-    (void)fwrite(text, 1, length, printed.stream ? printed.stream : stdout);
-    pthread_mutex_unlock(&printed.lock);
-}
-
-/* The caller frees the text, which is NULL where there is none. */
-static char *take_printed(size_t *length)
-{
-    pthread_mutex_lock(&printed.lock);
-    if (printed.stream)
-        (void)fclose(printed.stream);
-    char *text = printed.text;
-    *length = text ? printed.length : 0;
-    printed.stream = NULL;
-    printed.text = NULL;
-    pthread_mutex_unlock(&printed.lock);
-    return text;
-}
+static struct printed printed = PRINTED_INIT;
 
 void printing_flush(void)
 {
     size_t length;
-    char *text = take_printed(&length);
+    char *text = printed_take(&printed, &length);
     for (size_t at = 0; at < length; at += strlen(text + at) + 1)
         mexPrintf("%s", text + at);
     free(text);
@@ -62,7 +30,7 @@ static void at_exit(void)
         gantry_error_free(error);
     }
     size_t length;
-    char *text = take_printed(&length);
+    char *text = printed_take(&printed, &length);
     if (text)
         (void)fwrite(text, 1, length, stdout);
     free(text);
@@ -83,7 +51,7 @@ static struct device *open_device(const char *name, const gantry_device_options 
             return device;
         }
     }
-    gantry_error *error = gantry_device_set_printer(handle, print_later, NULL);
+    gantry_error *error = gantry_device_set_printer(handle, printed_collect, &printed);
     struct device *device = error ? NULL : calloc(1, sizeof *device);
     if (!device) {
         gantry_device_free(handle);

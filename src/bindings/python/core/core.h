@@ -4,6 +4,9 @@
 
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
+/* Python.h must come first. */
+#include "bindings/printed.h"
+
 #include <gantry.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -96,8 +99,7 @@ extern atomic_bool exiting; /* nothing is freed or waited for any more */
 
 /* ---- output.c: kernels' printf ---- */
 
-extern atomic_bool output_waiting;
-void output_collect(void *user, const char *text, size_t length);
+extern struct printed output;
 bool output_write(void);
 
 /* ---- convert.c and order.c: the arguments of one call ---- */

@@ -71,7 +71,7 @@ static PyObject *device_info(PyObject *self, PyObject *Py_UNUSED(args))
 
 static PyObject *device_collect_output(PyObject *self, PyObject *Py_UNUSED(args))
 {
-    return none_or_raise(gantry_device_set_printer(((struct device *)self)->pointer, output_collect, NULL));
+    return none_or_raise(gantry_device_set_printer(((struct device *)self)->pointer, printed_collect, &output));
 }
 
 static PyObject *device_wait(PyObject *self, PyObject *args)

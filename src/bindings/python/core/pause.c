@@ -123,7 +123,7 @@ bool pause_end(struct pause pause, gantry_error *error)
 {
     pause_resume(pause);
     if (!error)
-        return !atomic_load_explicit(&output_waiting, memory_order_relaxed) || output_write();
+        return !atomic_load_explicit(&output.waiting, memory_order_relaxed) || output_write();
     gantry_error_code code = gantry_error_get_code(error);
     if (pause.device && (code == GANTRY_ERROR_FAULT || code == GANTRY_ERROR_CANCELLED))
         pause.device->failed = true;

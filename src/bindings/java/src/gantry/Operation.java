@@ -13,7 +13,7 @@ enum Operation {
     DEVICE_RESET,           // device
     DEVICE_SET_PRINTER,     // device, site or 0
     DEVICE_FREE,
-    PRINTED_TAKE,           // site: text or 0, length
+    SITE_TAKE_PRINTED,      // site: text or 0, length
     PRINTED_FREE,
     STREAM_NEW,             // device: stream, CUstream
     STREAM_ADOPT,           // device, CUstream: stream, CUstream

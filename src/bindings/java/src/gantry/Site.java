@@ -37,7 +37,7 @@ final class Site {
             return;
         }
         synchronized (this) {
-            long[] text = Call.once(Operation.PRINTED_TAKE, pointer);
+            long[] text = Call.once(Operation.SITE_TAKE_PRINTED, pointer);
             if (text[0] != 0) {
                 Consumer<String> receiver = printer == null ? System.out::print : printer;
                 receiver.accept(new String(Call.take(text, Operation.PRINTED_FREE), StandardCharsets.UTF_8));

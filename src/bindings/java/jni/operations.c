@@ -1,126 +1,8 @@
 /* The C API, one operation for each constant of Operation.java, which lists the words and the results of each. */
-#include "bindings/java/jni/call.h"
+#include "bindings/java/jni/words.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static int64_t word(struct call *call)
-{
-    return *call->words++;
-}
-
-static void *pointer(struct call *call)
-{
-    return (void *)word(call);
-}
-
-static void *memory(struct call *call)
-{
-    int64_t index = word(call);
-    return index < 0 ? NULL : call->memory[index];
-}
-
-static double seconds(struct call *call)
-{
-    return (double)word(call) / 1e9;
-}
-
-static void *scratch(struct call *call, size_t count, size_t size)
-{
-    gantry_arg *room = call->scratch;
-    call->scratch += (count * size + sizeof *room - 1) / sizeof *room;
-    return room;
-}
-
-/* A count, and three words for each: its kind, type and direction; its count; its value. Members follow a struct. */
-static gantry_arg *read_args(struct call *call, size_t *count)
-{
-    *count = word(call);
-    gantry_arg *args = scratch(call, *count, sizeof *args);
-    for (gantry_arg *arg = args; arg < args + *count; arg++) {
-        int64_t tags = word(call);
-        *arg = gantry_arg_of_kind(tags & 0xff, tags >> 8 & 0xff, word(call));
-        arg->direction = tags >> 16;
-        if (arg->kind == GANTRY_ARG_STRUCT)
-            arg->value.members = read_args(call, &arg->count);
-        else if (arg->kind == GANTRY_ARG_HOST || arg->kind == GANTRY_ARG_BYTES)
-            arg->value.data = memory(call);
-        else
-            arg->value.i = word(call);
-    }
-    return args;
-}
-
-static gantry_arg *args_of_known_count(struct call *call)
-{
-    size_t count;
-    return read_args(call, &count);
-}
-
-static const char *const *strings(struct call *call)
-{
-    size_t count = word(call);
-    if (!count)
-        return NULL;
-    const char **list = (const char **)scratch(call, count + 1, sizeof *list);
-    for (size_t i = 0; i < count; i++)
-        list[i] = memory(call);
-    list[count] = NULL;
-    return list;
-}
-
-static gantry_input *read_inputs(struct call *call, size_t *count)
-{
-    *count = word(call);
-    gantry_input *inputs = scratch(call, *count, sizeof *inputs);
-    for (size_t i = 0; i < *count; i++) {
-        inputs[i].name = memory(call);
-        inputs[i].data = memory(call);
-        inputs[i].size = word(call);
-    }
-    return inputs;
-}
-
-static gantry_program_options program_options(struct call *call)
-{
-    gantry_program_options options = GANTRY_PROGRAM_OPTIONS_INIT;
-    options.flags = word(call);
-    options.include_dirs = strings(call);
-    options.defines = strings(call);
-    options.compiler_options = strings(call);
-    options.kernels = strings(call);
-    options.functions = strings(call);
-    options.variables = strings(call);
-    options.prototypes = strings(call);
-    return options;
-}
-
-/* The flags of this one launch, its stream, and the settings of Kernel.java. */
-static gantry_launch_options launch_options(struct call *call)
-{
-    gantry_launch_options options = GANTRY_LAUNCH_OPTIONS_INIT;
-    options.flags = word(call);
-    options.stream = pointer(call);
-    options.flags |= word(call);
-    uint32_t *extents[] = {options.grid, options.block, options.cluster};
-    for (int i = 0; i < 9; i++)
-        extents[i / 3][i % 3] = word(call);
-    int64_t elements = word(call);
-    options.elements = elements < 0 ? 0 : elements;
-    options.shared_bytes = word(call);
-    options.timeout = seconds(call);
-    return options;
-}
-
-static gantry_error *answer(struct call *call, const int64_t *results, size_t size)
-{
-    memcpy(call->results, results, size);
-    call->result_count = size / sizeof *results;
-    return NULL;
-}
-
-/* Sets the results, and stands for success. */
-#define ANSWER(call, ...) answer(call, (const int64_t[]){__VA_ARGS__}, sizeof((const int64_t[]){__VA_ARGS__}))
 
 /* ---- Devices ---- */
 
@@ -291,7 +173,7 @@ static gantry_error *program_load(struct call *call)
     gantry_device *device = pointer(call);
     size_t count;
     const gantry_input *inputs = read_inputs(call, &count);
-    gantry_program_options options = program_options(call);
+    gantry_program_options options = read_program_options(call);
     gantry_program *program;
     gantry_error *err = gantry_program_load(&program, device, inputs, count, &options);
     return err ? err
@@ -301,10 +183,10 @@ static gantry_error *program_load(struct call *call)
 
 static gantry_error *program_link(struct call *call)
 {
-    const char *path = memory(call), *const *architectures = strings(call);
+    const char *path = memory(call), *const *architectures = read_strings(call);
     size_t count;
     const gantry_input *inputs = read_inputs(call, &count);
-    gantry_program_options options = program_options(call);
+    gantry_program_options options = read_program_options(call);
     return gantry_link(path, inputs, count, architectures, &options);
 }
 
@@ -368,7 +250,7 @@ static gantry_error *variable_transfer(struct call *call)
 static gantry_error *variable_set(struct call *call)
 {
     gantry_variable *variable = pointer(call);
-    return gantry_variable_set(variable, args_of_known_count(call));
+    return gantry_variable_set(variable, read_known_args(call));
 }
 
 /* ---- Launches and sequences ---- */
@@ -394,7 +276,7 @@ static gantry_error *kernel_resident_blocks(struct call *call)
 static gantry_error *kernel_launch(struct call *call)
 {
     gantry_kernel *kernel = pointer(call);
-    gantry_launch_options options = launch_options(call);
+    gantry_launch_options options = read_launch_options(call);
     size_t count;
     const gantry_arg *args = read_args(call, &count);
     return gantry_launch(kernel, &options, args, count);
@@ -411,7 +293,7 @@ static gantry_error *sequence_add_launch(struct call *call)
 {
     gantry_sequence *sequence = pointer(call);
     gantry_kernel *kernel = pointer(call);
-    gantry_launch_options options = launch_options(call);
+    gantry_launch_options options = read_launch_options(call);
     size_t count;
     const gantry_arg *args = read_args(call, &count);
     return gantry_sequence_add_launch(sequence, kernel, &options, args, count);
@@ -420,14 +302,14 @@ static gantry_error *sequence_add_launch(struct call *call)
 static gantry_error *sequence_add_copy(struct call *call)
 {
     gantry_sequence *sequence = pointer(call);
-    const gantry_arg *places = args_of_known_count(call);
+    const gantry_arg *places = read_known_args(call);
     return gantry_sequence_add_copy(sequence, &places[0], &places[1], word(call));
 }
 
 static gantry_error *sequence_add_clear(struct call *call)
 {
     gantry_sequence *sequence = pointer(call);
-    const gantry_arg *place = args_of_known_count(call);
+    const gantry_arg *place = read_known_args(call);
     return gantry_sequence_add_clear(sequence, place, word(call));
 }
 
@@ -435,7 +317,7 @@ static gantry_error *sequence_set(struct call *call)
 {
     gantry_sequence *sequence = pointer(call);
     size_t step = word(call), index = word(call);
-    return gantry_sequence_set(sequence, step, index, args_of_known_count(call));
+    return gantry_sequence_set(sequence, step, index, read_known_args(call));
 }
 
 static gantry_error *sequence_replace(struct call *call)

@@ -172,7 +172,7 @@ public final class Arg {
         return HostData.accepts(value) ? new Arg(HOST, value, 0, AUTO, null) : null;
     }
 
-    /** Writes a list of arguments, as read_args() of jni/operations.c reads it. */
+    /** Writes a list of arguments, as read_args() of jni/words.c reads it. */
     static void writeAll(Call call, Object[] values, Parameter[] parameters, String owner) {
         call.word(values.length);
         for (int i = 0; i < values.length; i++) {

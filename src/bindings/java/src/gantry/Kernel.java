@@ -10,7 +10,7 @@ public final class Kernel {
     /** GANTRY_COOPERATIVE. */
     private static final int COOPERATIVE = 2;
 
-    /** Where each setting lies among the words that launch_options() of jni/operations.c reads. */
+    /** Where each setting lies among the words that read_launch_options() of jni/words.c reads. */
     private static final int FLAGS = 0;
     private static final int GRID = 1;
     private static final int BLOCK = 4;

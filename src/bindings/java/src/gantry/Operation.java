@@ -37,7 +37,7 @@ enum Operation {
     PROGRAM_KERNEL_NAME,    // program, index: name
     PROGRAM_KERNEL,         // program, name: kernel, name, declaration, number of parameters, most threads
     PROGRAM_FUNCTION,       // program, name: function, address
-    PROGRAM_VARIABLE,       // program, name: variable, declaration, address, size, type, is opaque
+    PROGRAM_VARIABLE,       // program, name: variable, declaration, address, size, type, is opaque, is pointer
     PROGRAM_FREE,
     SAVED_FREE,
     FUNCTION_FREE,

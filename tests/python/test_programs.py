@@ -77,6 +77,17 @@ def test_inspect():
     assert "blend" in [need.name for need in gantry.inspect(EXAMPLES / "multi-ptx/kernel.cu").needs]
 
 
+def test_a_long_chain_of_types_is_described():
+    links = 50_000  # more than a stack has room for, at one call for each
+    structs = "".join(f"struct S{i + 1} {{ S{i} *next; }};" for i in range(links))
+    prototype = f"struct S0 {{ int last; }}; {structs} void ramp(int n, S{links} *out)"
+    (kernel,) = gantry.inspect(EXAMPLES / "old-ptx/ramp.ptx", prototypes=prototype).kernels
+    member = kernel.parameters[1]
+    for _ in range(links + 1):
+        (member,) = member.type.target.fields
+    assert member.name == "last"
+
+
 def test_link(tmp_path):
     gantry.link(*SEVERAL, output=tmp_path / "all.fatbin")
     assert list(gantry.load((tmp_path / "all.fatbin").read_bytes())) == ["mix"]

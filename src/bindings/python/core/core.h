@@ -154,6 +154,11 @@ bool order_note(struct call *call, void *stream);
 gantry_error *order_before(gantry_stream **out, struct call *call, const struct handle *given);
 gantry_error *order_after(struct call *call, gantry_stream *stream, gantry_error *error);
 
+/* ---- describe.c: each gives (types, description) ---- */
+
+PyObject *contents_describe(const gantry_contents *contents);
+PyObject *symbol_describe(const gantry_symbol *symbol);
+
 /* ---- launch.c ---- */
 
 extern PyTypeObject program_type, kernel_type, launcher_type;

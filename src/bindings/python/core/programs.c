@@ -1,89 +1,12 @@
-/* Loading, inspecting and linking, and what the C API says of the code, as tuples. */
+/* Loading, inspecting and linking, and a program's parts. */
 #include "core.h"
 
-/* ---- Descriptions. A type may point to itself, so types go into a table under their addresses. ---- */
-
-typedef PyObject *describer(const void *item, PyObject *types);
-
-static PyObject *describe_all(describer *describe, const void *items, size_t count, PyObject *types)
-{
-    PyObject *list = PyList_New((Py_ssize_t)count);
-    for (size_t i = 0; list && i < count; i++) {
-        PyObject *item = describe(((const void *const *)items)[i], types);
-        if (!item || PyList_SetItem(list, (Py_ssize_t)i, item))
-            Py_CLEAR(list);
-    }
-    return list;
-}
-
-static PyObject *describe_field(const void *item, PyObject *types);
-
-/* Returns the type's key, which is 0 for none. */
-static PyObject *describe_type(const gantry_type *type, PyObject *types)
-{
-    PyObject *key = PyLong_FromVoidPtr((void *)type);
-    if (!key || !type || PyDict_GetItem(types, key))
-        return key;
-    size_t field_count = type->kind == GANTRY_TYPE_STRUCT ? type->count : 0;
-    PyObject *target = PyDict_SetItem(types, key, Py_None) ? NULL : describe_type(type->target, types);
-    PyObject *fields = target ? describe_all(describe_field, type->fields, field_count, types) : NULL;
-    PyObject *row = Py_BuildValue("iiynniNnN", (int)type->kind, (int)type->dtype, type->name, (Py_ssize_t)type->size,
-                                  (Py_ssize_t)type->alignment, type->is_const, target, (Py_ssize_t)type->count, fields);
-    if (!row || PyDict_SetItem(types, key, row))
-        Py_CLEAR(key);
-    Py_XDECREF(row);
-    return key;
-}
-
-static PyObject *describe_field(const void *item, PyObject *types)
-{
-    const gantry_field *field = item;
-    return Py_BuildValue("yNn", field->name, describe_type(field->type, types), (Py_ssize_t)field->offset);
-}
-
-static PyObject *describe_symbol(const void *item, PyObject *types)
-{
-    const gantry_symbol *symbol = item;
-    PyObject *params = describe_all(describe_field, symbol->params, symbol->param_count, types);
-    return Py_BuildValue("iyyyyNNy", (int)symbol->kind, symbol->name, symbol->mangled, symbol->declaration,
-                         symbol->file, params, params ? describe_type(symbol->type, types) : NULL, symbol->space);
-}
-
-static PyObject *describe_code(const void *item, PyObject *Py_UNUSED(types))
-{
-    const gantry_code *code = item;
-    return Py_BuildValue("iyyIn", (int)code->kind, code->file, code->architecture, code->ptx_version,
-                         (Py_ssize_t)code->size);
-}
-
-/* (types, codes, kernels, functions, variables, needs) */
-static PyObject *describe_contents(const gantry_contents *contents)
-{
-    const struct {
-        describer *describe;
-        const void *items;
-        size_t count;
-    } lists[] = {
-        {describe_code, contents->codes, contents->code_count},
-        {describe_symbol, contents->kernels, contents->kernel_count},
-        {describe_symbol, contents->functions, contents->function_count},
-        {describe_symbol, contents->variables, contents->variable_count},
-        {describe_symbol, contents->needs, contents->need_count},
-    };
-    PyObject *result = Py_BuildValue("[{}]");
-    for (size_t i = 0; result && i < COUNT_OF(lists); i++) {
-        PyObject *list = describe_all(lists[i].describe, lists[i].items, lists[i].count, PyList_GET_ITEM(result, 0));
-        if (!list || PyList_Append(result, list))
-            Py_CLEAR(result);
-        Py_XDECREF(list);
-    }
-    return result;
-}
+/* ---- What a program holds ---- */
 
 static PyObject *program_contents(PyObject *Py_UNUSED(module), PyObject *object)
 {
     const struct handle *program = handle_of(object, PROGRAM);
-    return program ? describe_contents(gantry_program_contents(program->pointer)) : NULL;
+    return program ? contents_describe(gantry_program_contents(program->pointer)) : NULL;
 }
 
 static PyObject *program_log(PyObject *Py_UNUSED(module), PyObject *object)
@@ -97,16 +20,14 @@ static bool is_kernel(PyObject *object)
     return Py_IS_TYPE(object, &handle_type) && ((struct handle *)object)->kind == KERNEL;
 }
 
-/* (types, symbol), of a kernel or a variable */
+/* Of a kernel or a variable. */
 static PyObject *symbol_of(PyObject *Py_UNUSED(module), PyObject *object)
 {
     const struct handle *handle = handle_of(object, is_kernel(object) ? KERNEL : VARIABLE);
-    PyObject *types = handle ? PyDict_New() : NULL;
-    if (!types)
+    if (!handle)
         return NULL;
-    const gantry_symbol *symbol =
-        handle->kind == KERNEL ? gantry_kernel_symbol(handle->pointer) : gantry_variable_symbol(handle->pointer);
-    return Py_BuildValue("NN", types, describe_symbol(symbol, types));
+    return symbol_describe(handle->kind == KERNEL ? gantry_kernel_symbol(handle->pointer)
+                                                  : gantry_variable_symbol(handle->pointer));
 }
 
 /* ---- Inputs and options, which borrow from tuples of bytes ---- */
@@ -197,7 +118,7 @@ static PyObject *inspect(PyObject *Py_UNUSED(module), PyObject *description)
     if (request_read(&request, description)) {
         struct pause pause = pause_begin(NULL, COMPILES);
         if (pause_end(pause, gantry_inspect(&contents, request.inputs, request.count, &request.options)))
-            result = describe_contents(contents);
+            result = contents_describe(contents);
     }
     gantry_contents_free(contents);
     request_release(&request);

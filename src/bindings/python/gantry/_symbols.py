@@ -143,8 +143,8 @@ def read_symbol(description: tuple[dict[int, _Row], _Row]) -> Symbol:
     return _read_symbol(description[1], _read_types(description[0]))
 
 
-def read_contents(description: list[Any]) -> Contents:
-    table, codes, *lists = description
+def read_contents(description: tuple[dict[int, _Row], _Row]) -> Contents:
+    table, (codes, *lists) = description
     types = _read_types(table)
     return Contents(
         tuple(

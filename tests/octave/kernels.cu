@@ -60,6 +60,9 @@ __constant__ double table[3];
 __global__ void count() { counter += 1; }
 __global__ void read_counter(int *out) { *out = counter; }
 
+__device__ const int *cursor;
+__global__ void follow(int *out) { *out = *cursor; }
+
 __device__ int triple(int x) { return 3 * x; }
 __global__ void apply(int (*f)(int), int *x) { *x = f(*x); }
 

@@ -64,6 +64,18 @@ function test_kernels_share_their_program()
     assert(regexp(evalc('p'), 'saxpy\(float a'));
 end
 
+function test_a_variable_keeps_the_array_that_it_points_to()
+    k = test_kernel('follow', 1);
+    array = gpuArray(int32(42));
+    handle = gantryHandle(array);
+    overwrite(deviceVariable(k, 'cursor'), array);
+    clear array;
+    assert(gantry_mex('exists', handle));
+    assert(gather(feval(k, 0)), int32(42));
+    overwrite(deviceVariable(k, 'cursor'), []);
+    assert(~gantry_mex('exists', handle));
+end
+
 function test_function_handles()
     k = gantry.CUDAKernel('kernels.cu', '', 'apply', 'Functions', 'triple');
     assert(k.ArgumentTypes, {'in function', 'inout int32 vector'});

@@ -1,3 +1,7 @@
+import gc
+import weakref
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -74,3 +78,28 @@ def test_a_step_for_no_elements_does_nothing(program, x, y):
     sequence.launch(program["saxpy"].forall(1), 1, x, y, 1)["a"] = 3
     sequence.run()
     assert y.numpy().tolist() == [3, 0]
+
+
+def test_a_step_keeps_what_its_programs_variables_point_to(x):
+    program, offsets = gantry.load(Path(__file__).with_name("state.cu")), gantry.to_device([10, 20], "f4")
+    program.variable("offsets").set(offsets)
+    sequence, watched = gantry.Sequence(), weakref.ref(offsets)
+    sequence.launch(program["weigh"][1, 2], x)
+    del program, offsets
+    gc.collect()
+    assert watched() is not None
+    sequence.run()
+    assert x.numpy().tolist() == [1 * 1 + 10, 4 * 2 + 20]
+
+
+def test_host_memory_cannot_move_while_a_step_names_it():
+    sequence, first, second = gantry.Sequence(), bytearray(2), bytearray(2)
+    step = sequence.copy(first, gantry.to_device([7, 8], "u1"))
+    with pytest.raises(BufferError):
+        first.clear()
+    step["target"] = second
+    first.clear()
+    with pytest.raises(BufferError):
+        second.clear()
+    sequence.run()
+    assert list(second) == [7, 8]

@@ -2,6 +2,7 @@ package suite;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static suite.Support.fails;
@@ -21,6 +22,7 @@ import gantry.Kernel;
 import gantry.Program;
 import gantry.Sequence;
 import gantry.Variable;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -105,6 +107,26 @@ class LifetimeTest extends WithProgram {
         float[] y = {1};
         kernel.launch(1, y, y, 1);
         assertEquals(2, y[0]);
+    }
+
+    /** Leaves nothing reachable of the step's program, nor of the buffer that its variable points to. */
+    private WeakReference<DeviceBuffer> addFollow(Sequence sequence, DeviceBuffer out) {
+        Program forgotten = kernels().device(device).load();
+        DeviceBuffer target = device.copyOf(new long[] {42});
+        forgotten.variable("cursor").set(target);
+        sequence.addLaunch(forgotten.kernel("follow"), out);
+        return new WeakReference<>(target);
+    }
+
+    @Test
+    void aVariableKeepsTheBufferThatItPointsTo() {
+        try (Sequence sequence = device.newSequence(); DeviceBuffer out = device.allocate(DType.I64, 1)) {
+            WeakReference<DeviceBuffer> target = addFollow(sequence, out);
+            System.gc();
+            assertNotNull(target.get());
+            sequence.run();
+            assertEquals(42, out.read(new long[1])[0]);
+        }
     }
 
     @Test

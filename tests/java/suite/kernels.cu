@@ -38,6 +38,7 @@ __global__ void affine(Pair pair, View view) { view.data[threadIdx.x] = pair.sca
 __global__ void is_same(int *out, const void *a, const void *b) { *out = a == b; }
 __global__ void apply(int (*task)(int), int *values) { values[threadIdx.x] = task(values[threadIdx.x]); }
 __global__ void look_up(float *out, int add) { out[threadIdx.x] = table[threadIdx.x] + add + setting.offset; }
+__global__ void follow(long long *out) { *out = *cursor; }
 __global__ void greet(int n) { printf("gr\303\274\303\237e %d\n", n + counter); }
 __global__ void store(int *p, long long index) { p[index] = threadIdx.x; }
 

@@ -60,7 +60,7 @@ static gantry_arg pointer_argument(struct object **result, const mxArray *value,
         require_match(type, array->element);
         array = written && place.passing == ON_COPIES ? array_copy(array) : array;
     } else if (place.passing == INTO_VARIABLE && !mxIsEmpty(value)) {
-        fail("argument", "a variable cannot point to a host array\n  fix: pass a device array, and keep it");
+        fail("argument", "a variable cannot point to a host array\n  fix: pass a device array");
     } else if (written && place.passing == IN_PLACE && !mxIsEmpty(value)) {
         fail("argument",
              "what the kernel writes to a host array would be lost\n  fix: pass a device array, or use feval");

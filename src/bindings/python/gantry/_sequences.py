@@ -49,6 +49,12 @@ def _copy_size(target: object, source: object | None) -> int:
     return copy_size(views[0], views[-1])
 
 
+def _pin(place: object) -> object:
+    """A view of a host array. While it lasts, a bytearray or an mmap cannot move the memory that a step names."""
+    view = describe(place)
+    return view if isinstance(view, np.ndarray) else None
+
+
 class Step:
     """One step of a Sequence. `step["n"] = 5` or `step[3] = 5` changes an argument for later runs."""
 
@@ -61,6 +67,7 @@ class Step:
         self._index = len(recording.values)
         self._handle = handle
         self._number = 0
+        self._kept: list[object] = []  # what its runs need besides the arguments
         if handle is recording.handle:
             self._number = recording.length
             recording.length += 1
@@ -87,6 +94,8 @@ class Step:
         if not isinstance(value, int | float) or not isinstance(values[position], int | float):
             recording.witnesses = None
         values[position] = value
+        if self._size is not None:
+            self._kept[position] = _pin(value)
 
     def __iter__(self) -> Iterator[object]:
         return iter(self._recording.values[self._index])
@@ -119,12 +128,16 @@ class Sequence:
         _core.sequence_add_launch(handle, launcher, *arguments, **keywords)
         signature = launcher.kernel._load()[2]
         named = (keywords[each.name or ""] for each in signature.parameters[len(arguments) :])
-        return self._add(handle, signature, [*arguments, *named])
+        step = self._add(handle, signature, [*arguments, *named])
+        step._kept = [launcher]  # and through it the arrays that its program's variables point to
+        return step
 
     def _add_copy(self, target: object, source: object | None) -> Step:
         signature, size = copy_signature(self.device), _copy_size(target, source)
         _core.sequence_add_copy(self._recording.handle, signature, target, source, size)
-        return self._add(self._recording.handle, signature, [target] if source is None else [target, source], size)
+        step = self._add(self._recording.handle, signature, [target] if source is None else [target, source], size)
+        step._kept = [_pin(place) for place in step]
+        return step
 
     def copy(self, target: object, source: object) -> Step:
         """Adds a copy. A host array is read or written at each run, which then waits."""

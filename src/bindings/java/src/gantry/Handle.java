@@ -15,6 +15,8 @@ final class Handle {
     private final long pointer;
     private final State state;
     private final Cleaner.Cleanable cleanable;
+    /** Never read: it is reachable for as long as this is. */
+    private Object kept;
 
     Handle(String noun, Site site, long pointer, Operation free) {
         this.noun = noun;
@@ -35,6 +37,11 @@ final class Handle {
     /** Frees another native object along with this one. The caller has acquired the handle. */
     void own(long part, Operation free) {
         state.parts.add(new Part(part, free));
+    }
+
+    /** Keeps the collector, and so the Cleaner, away from an object that the native one needs. */
+    void keep(Object needed) {
+        kept = needed;
     }
 
     void acquire() {

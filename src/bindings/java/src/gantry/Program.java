@@ -29,6 +29,7 @@ public final class Program implements AutoCloseable {
         log = Native.text(made[1]);
         kernelCount = (int) made[2];
         handle = new Handle("program", target.site(), made[0], Operation.PROGRAM_FREE);
+        handle.keep(variables); // and so the buffers that they point to, also where only a kernel is left
         device = target.lentBy(handle);
     }
 

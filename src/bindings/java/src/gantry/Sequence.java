@@ -16,8 +16,11 @@ public final class Sequence implements AutoCloseable {
     private final Handle handle;
     private final List<Step> steps = new ArrayList<>();
 
-    /** {@code lent} has the direct buffers of a copy, whose addresses the library keeps. */
-    private record Step(Parameter[] parameters, HostData[] lent) {
+    /**
+     * {@code lent} has the direct buffers of a copy, whose addresses the library keeps. A launch's {@code kernel} keeps
+     * the buffers that its program's variables point to.
+     */
+    private record Step(Parameter[] parameters, HostData[] lent, Kernel kernel) {
     }
 
     Sequence(Handle handle) {
@@ -43,7 +46,7 @@ public final class Sequence implements AutoCloseable {
         try (Call call = new Call()) {
             kernel.writeTo(call.handle(handle), 0, arguments);
             call.run(Operation.SEQUENCE_ADD_LAUNCH);
-            return add(new Step(kernel.parameters(), null));
+            return add(new Step(kernel.parameters(), null, kernel));
         }
     }
 
@@ -77,7 +80,7 @@ public final class Sequence implements AutoCloseable {
         try (Call call = new Call()) {
             Arg.writeAll(call.handle(handle), new Object[] {to, from}, COPY, "a copy");
             call.word(GantryException.notNegative(bytes, "a size")).run(Operation.SEQUENCE_ADD_COPY);
-            return add(new Step(COPY, lent));
+            return add(new Step(COPY, lent, null));
         }
     }
 
@@ -92,7 +95,7 @@ public final class Sequence implements AutoCloseable {
         try (Call call = new Call()) {
             Arg.writeAll(call.handle(handle), new Object[] {buffer}, parameters, "a clear");
             call.word(buffer.sizeInBytes()).run(Operation.SEQUENCE_ADD_CLEAR);
-            return add(new Step(parameters, null));
+            return add(new Step(parameters, null, null));
         }
     }
 

@@ -10,6 +10,8 @@ public final class Variable {
     private final long address;
     private final Parameter asParameter;
     private final boolean isPointer;
+    /** Never read: it keeps the buffers that the variable points to from being freed as unreachable. */
+    private Object assigned;
 
     Variable(Handle program, long[] made) {
         region = new Region(program, made[0], Operation.VARIABLE_TRANSFER, DType.of(made[4]), made[3]);
@@ -43,7 +45,8 @@ public final class Variable {
     }
 
     /**
-     * Sets the whole variable, converting and checking the value as a launch does.
+     * Sets the whole variable, converting and checking the value as a launch does. A buffer that it then points to
+     * stays reachable for as long as the program does, but must not be closed while kernels use it.
      *
      * @param value any argument of {@link Kernel#launch}, or host data that fills the variable
      */
@@ -60,6 +63,7 @@ public final class Variable {
         try (Call call = new Call()) {
             Arg.writeOne(call.hold(program()).word(pointer()), value, asParameter);
             call.run(Operation.VARIABLE_SET);
+            assigned = value;
         }
     }
 

@@ -25,6 +25,7 @@ classdef Program < handle
 
     properties (Hidden, SetAccess = private)
         Owned
+        Assigned % by variables' names, the values that keep alive what they point to
     end
 
     methods
@@ -34,6 +35,7 @@ classdef Program < handle
             p.Device = gantry.Device();
             [handle, kernels, warnings] = gantry_mex('load', inputs, options);
             p.Owned = gantry.internal.own(handle);
+            p.Assigned = containers.Map();
             p.Kernels = kernels;
             p.Log = warnings;
         end

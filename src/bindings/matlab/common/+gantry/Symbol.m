@@ -13,6 +13,7 @@ classdef Symbol < handle
 
     properties (Access = private)
         Owned
+        Assigned
     end
 
     methods
@@ -21,6 +22,9 @@ classdef Symbol < handle
             s.Name = gantry.internal.asText(name, 'a name');
             s.Kind = validatestring(kind, {'function', 'variable'});
             s.Owned = gantry.internal.own(gantry_mex(s.Kind, program.Owned.handle, s.Name));
+            if strcmp(s.Kind, 'variable')
+                s.Assigned = program.Assigned;
+            end
         end
 
         function x = gather(s)
@@ -30,8 +34,17 @@ classdef Symbol < handle
 
         function overwrite(s, value)
             % OVERWRITE  Sets all of a variable, converting the value as feval does.
-            value = gantry.internal.unwrap({value}, false);
-            gantry_mex('write', s.Owned.handle, value{1});
+            %   The program keeps a device array that the variable then points to.
+            unwrapped = gantry.internal.unwrap({value}, false);
+            gantry_mex('write', s.Owned.handle, unwrapped{1});
+            % Numbers point to nothing, and to keep a variable would make a cycle, which Octave never frees.
+            mayPoint = (isstruct(unwrapped{1}) || iscell(unwrapped{1})) && ~isa(value, 'gantry.Symbol');
+            assigned = s.Assigned;
+            if mayPoint
+                assigned(s.Name) = {value};
+            elseif isKey(assigned, s.Name)
+                remove(assigned, s.Name);
+            end
         end
 
         function disp(s)

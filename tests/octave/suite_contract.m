@@ -78,6 +78,7 @@ function test_bad_construction()
     refuses(@() gantry.CUDAKernel('plain.ptx', 'kernels.cu', 'add'), 'argument', 'does not define add');
     refuses(@() gantry.CUDAKernel('plain.ptx', 'double *, int', 'add'), 'argument', 'disagrees');
     refuses(@() gantry.CUDAKernel('plain.ptx', 7), 'argument', 'row of text');
+    refuses(@() gantry.CUDAKernel(['plain.ptx', char(0), '.cu']), 'argument', 'NUL');
     refuses(@() gantry.CUDAKernel({}), 'argument', 'no inputs');
     refuses(@() gantry.CUDAKernel('plain.ptx', '', '', 'Colour', 1), 'argument', 'no option ''Colour''');
     refuses(@() gantry.CUDAKernel('__global__ void k() { 100%; }'), 'compile', 'expected');

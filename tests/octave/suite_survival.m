@@ -20,6 +20,20 @@ function test_a_timeout()
     assert(gather(gpuArray(1)), 1);
 end
 
+function test_calls_leak_nothing()
+    % Each call hands its command's name over as text. 16 bytes lost in each would come to 800 KB.
+    handle = gantryHandle(gpuArray(1));
+    pages = [0 0];
+    for round = 1:2
+        for i = 1:50000
+            gantry_mex('exists', handle);
+        end
+        counts = sscanf(fileread('/proc/self/statm'), '%d');
+        pages(round) = counts(2);
+    end
+    assert(diff(pages) < 100, '%d more pages are resident', diff(pages));
+end
+
 function test_clear_all()
     expect('kept 5 again 7', ...
            'k = test_kernel(''count'', 1); s = gantry.Sequence(); add(s, k); run(s);', ...

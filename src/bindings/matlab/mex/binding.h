@@ -6,6 +6,7 @@
 
 #include <gantry.h>
 #include <mex.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
@@ -28,6 +29,7 @@ void blame(const gantry_symbol *kernel, size_t index);
 /* ---- values.c ---- */
 
 char *text_printf(const char *format, ...) __attribute__((format(printf, 1, 2)));
+char *text_vprintf(const char *format, va_list values) __attribute__((format(printf, 1, 0)));
 char *text_of(const mxArray *value);
 /* A cell array of text, as a list that ends with NULL. */
 const char *const *texts_of(const mxArray *cell);
@@ -57,7 +59,6 @@ struct device *device_current(void);
 /* Waits for its kernels, reports their faults, and frees its garbage. */
 void device_settle(struct device *device);
 void printing_flush(void);
-void findings_keep(const char *json);
 
 /* ---- interrupt.c ---- */
 

@@ -1,8 +1,6 @@
 /* The entry point, gantry_mex(COMMAND, ARGUMENT...), and the two ways out of it. */
 #include "binding.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 static const struct {
@@ -58,11 +56,7 @@ void fail(const char *kind, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, values) + 1;
-    va_end(values);
-    char *text = mxMalloc(size);
-    va_start(values, format);
-    vsnprintf(text, size, format, values);
+    char *text = text_vprintf(format, values);
     va_end(values);
     if (blamed.kernel && strcmp(kind, "argument") == 0) {
         const char *name = blamed.kernel->params[blamed.index]->name;
@@ -78,6 +72,8 @@ void fail(const char *kind, const char *format, ...)
     abort();
 }
 
+static char *findings;
+
 void must(gantry_error *error)
 {
     if (!error)
@@ -88,11 +84,19 @@ void must(gantry_error *error)
     /* The interpreter says "error: " itself. */
     text += strncmp(text, "error: ", strlen("error: ")) == 0 ? strlen("error: ") : 0;
     text = text_printf("%s", text);
-    if (gantry_error_findings(error))
-        findings_keep(gantry_error_findings(error));
+    if (gantry_error_findings(error)) {
+        free(findings);
+        findings = strdup(gantry_error_findings(error));
+    }
     gantry_error_free(error);
     bool sticky = code == GANTRY_ERROR_FAULT || code == GANTRY_ERROR_CANCELLED;
     fail(kind, "%s%s", text, sticky ? "\n  note: the device repeats this error until reset(gantry.Device)" : "");
+}
+
+/* (): those of the latest error of the checker's, as JSON */
+void command_findings(const struct call *call)
+{
+    call->out[0] = mxCreateString(findings ? findings : "[]");
 }
 
 __attribute__((visibility("default"))) void mexFunction(int nlhs, mxArray *plhs[], int nrhs, const mxArray *prhs[])

@@ -179,15 +179,3 @@ void command_reset(const struct call *call)
     must(gantry_device_reset(device->handle));
     device->life++;
 }
-
-void findings_keep(const char *json)
-{
-    free(findings);
-    findings = strdup(json);
-}
-
-/* (): the checker's latest report, as JSON */
-void command_findings(const struct call *call)
-{
-    call->out[0] = mxCreateString(findings ? findings : "[]");
-}

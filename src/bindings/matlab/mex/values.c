@@ -2,9 +2,7 @@
 #include "binding.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 /* The interpreter has no 16-bit floats, so those come back as single. */
 static const struct {
@@ -40,17 +38,25 @@ const char *class_name(gantry_dtype dtype)
     return classes[dtype].name;
 }
 
+char *text_vprintf(const char *format, va_list values)
+{
+    va_list again;
+    va_copy(again, values);
+    int length = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    if (length < 0)
+        mexErrMsgIdAndTxt("gantry:memory", "a text is too long");
+    char *text = mxMalloc((size_t)length + 1);
+    vsnprintf(text, (size_t)length + 1, format, values);
+    return text;
+}
+
 char *text_printf(const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    char *made;
-    int length = vasprintf(&made, format, values);
+    char *text = text_vprintf(format, values);
     va_end(values);
-    if (length < 0)
-        mexErrMsgIdAndTxt("gantry:memory", "out of memory");
-    char *text = memcpy(mxMalloc((size_t)length + 1), made, (size_t)length + 1);
-    free(made);
     return text;
 }
 
@@ -58,7 +64,12 @@ char *text_of(const mxArray *value)
 {
     if (!value || !mxIsChar(value) || mxGetM(value) > 1)
         fail("argument", "a row of text is needed, not %s", value ? mxGetClassName(value) : "nothing");
-    return mxArrayToString(value);
+    /* Not mxArrayToString(), whose memory Octave never reclaims. A character of MATLAB's takes up to four bytes. */
+    size_t length = mxGetNumberOfElements(value), size = 4 * length + 1;
+    char *text = mxCalloc(size, 1);
+    if (length && (mxGetString(value, text, (mwSize)size) || strlen(text) < length))
+        fail("argument", "the text that starts with '%s' holds a NUL character", text);
+    return text;
 }
 
 const char *const *texts_of(const mxArray *cell)

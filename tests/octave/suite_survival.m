@@ -5,7 +5,7 @@ function tests = suite_survival()
 end
 
 function test_a_fault()
-    refuses(@() gather(feval(test_kernel('wild', 1), 0)), 'fault', 'wild.*illegal address.*reset');
+    refuses(@() gather(feval(test_kernel('wild', 1), 0)), 'fault', 'wild.*illegal address.*reset.*new process');
     refuses(@() gpuArray(1), 'fault', 'wild');
     reset(gpuDevice());
     assert(gather(feval(test_kernel('read_counter', 1), 0)), int32(7));

@@ -146,6 +146,7 @@ def test_a_fault_raises_with_faulthandler_enabled(python, enabled):
     out, err = python(script, *["-X", "faulthandler"] * (enabled == "before")).communicate(timeout=60)
     assert err == ""
     assert "store_at" in out
+    assert "device.reset(); a GPU needs a new process" in out
 
 
 def test_a_failed_cpu_is_reset_when_something_new_is_made(on_cpu):

@@ -48,7 +48,7 @@ class SignalTest {
                   () -> store.grid(blocks).launch(out, UNALLOCATED));
             assertEquals(7, out[0]);
             fails(Code.FAULT, "illegal address", cpu::synchronize);
-            fails(Code.FAULT, "until Device.reset()", cpu::synchronize);
+            fails(Code.FAULT, "until Device.reset(); a GPU needs a new process", cpu::synchronize);
         }
         cpu.reset();
         try (Program program = kernels().device(cpu).load(); DeviceBuffer buffer = cpu.allocate(DType.I32, 1)) {

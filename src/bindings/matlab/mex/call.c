@@ -89,8 +89,9 @@ void must(gantry_error *error)
         findings = strdup(gantry_error_findings(error));
     }
     gantry_error_free(error);
-    bool sticky = code == GANTRY_ERROR_FAULT || code == GANTRY_ERROR_CANCELLED;
-    fail(kind, "%s%s", text, sticky ? "\n  note: the device repeats this error until reset(gantry.Device)" : "");
+    bool is_fault = code == GANTRY_ERROR_FAULT, lasts = is_fault || code == GANTRY_ERROR_CANCELLED;
+    fail(kind, "%s%s%s", text, lasts ? "\n  note: the device repeats this error until reset(gantry.Device)" : "",
+         is_fault ? "; a GPU needs a new process instead" : "");
 }
 
 /* (): those of the latest error of the checker's, as JSON */

@@ -104,6 +104,12 @@ _KINDS: dict[int, tuple[type[Error], str]] = {
     15: (CheckError, "check"),
 }
 
+_RESET = "all that is on the device is lost. The CPU goes on with the next load or new array, or after device.reset()"
+_NOTES = {
+    "fault": f"\n  note: {_RESET}; a GPU needs a new process",
+    "cancelled": f"\n  note: {_RESET}; a GPU needs device.reset(), once the kernel has ended",
+}
+
 
 def decode(text: bytes | str) -> str:
     """The library's text quotes paths and source lines, which need not be UTF-8."""
@@ -125,7 +131,7 @@ def make_error(
     findings: bytes | None = None,
 ) -> Error:
     kind, name = _KINDS.get(code, (Error, "internal"))
-    error = kind(decode(text).removeprefix("error: "))
+    error = kind(decode(text).removeprefix("error: ") + _NOTES.get(name, ""))
     error.code = name
     error.message = decode(message or text)
     error.fix = decode_optional(fix)

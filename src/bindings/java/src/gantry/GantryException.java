@@ -44,7 +44,7 @@ public final class GantryException extends RuntimeException {
         UNSUPPORTED,
         /** A device, a driver, a compiler or a native library is missing or broken. */
         DEVICE,
-        /** A kernel failed while it ran. The device needs {@link Device#reset()}. */
+        /** A kernel failed while it ran. The CPU device needs {@link Device#reset()}, and a GPU a new process. */
         FAULT,
         /** A kernel was stopped, on request or by a timeout. The device needs {@link Device#reset()}. */
         CANCELLED,

@@ -26,8 +26,12 @@ final class Native {
     private static void fail(int code, long text, long reason, long fix, long file, int line, int column,
                              long findings) {
         GantryException.Code kind = GantryException.Code.values()[code - 1];
-        boolean lasts = kind == GantryException.Code.FAULT || kind == GantryException.Code.CANCELLED;
-        String note = lasts ? "\n  note: the device repeats this error until Device.reset()" : "";
+        String repeats = "\n  note: the device repeats this error until Device.reset()";
+        String note = switch (kind) {
+            case FAULT -> repeats + "; a GPU needs a new process instead";
+            case CANCELLED -> repeats;
+            default -> "";
+        };
         throw new GantryException(kind, text(text) + note, text(reason), text(fix), text(file), line, column,
                                   text(findings));
     }

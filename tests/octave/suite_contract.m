@@ -79,6 +79,8 @@ function test_bad_construction()
     refuses(@() gantry.CUDAKernel('plain.ptx', 'double *, int', 'add'), 'argument', 'disagrees');
     refuses(@() gantry.CUDAKernel('plain.ptx', 7), 'argument', 'row of text');
     refuses(@() gantry.CUDAKernel(['plain.ptx', char(0), '.cu']), 'argument', 'NUL');
+    refuses(@() gantry.CUDAKernel('examples/twice/twice.cu', 'twice'), 'argument', 'give the name third');
+    refuses(@() gantry.Program('plain.ptx', 'kernels.cu'), 'argument', 'one cell array');
     refuses(@() gantry.CUDAKernel({}), 'argument', 'no inputs');
     refuses(@() gantry.CUDAKernel('plain.ptx', '', '', 'Colour', 1), 'argument', 'no option ''Colour''');
     refuses(@() gantry.CUDAKernel('__global__ void k() { 100%; }'), 'compile', 'expected');

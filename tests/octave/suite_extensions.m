@@ -17,6 +17,8 @@ end
 
 function test_launch_works_in_place()
     k = test_kernel('saxpy', 1);
+    refuses(@() fitTo(k, -1), 'argument', 'the number of threads');
+    fitTo(k, 0);
     fitTo(k, 5000);
     assert(prod(k.GridSize) * prod(k.ThreadBlockSize) >= 5000);
     y = ones(1, 5000, 'single', 'gpuArray');

@@ -32,6 +32,7 @@ def test_grids_and_blocks(program):
         (1, r"takes \[grid, block\]"),
         ((1, 1, 0, None, 0), r"takes \[grid, block\]"),
         ((1.0, 1), "a grid takes whole numbers of type int, not the float 1.0"),
+        ((np.array([2, 3]), 1), "a grid takes whole numbers of type int, not the numpy.ndarray"),
         ((1, -1), "a block takes whole numbers"),
         ((2**32 + 1, 1), "a grid takes whole numbers"),
         (((1, 1, 1, 1), 1), "one to three axes"),

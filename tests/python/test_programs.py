@@ -1,3 +1,4 @@
+import os
 import pickle
 from pathlib import Path
 
@@ -49,6 +50,9 @@ def test_options(tmp_path):
         (SEVERAL, {"kernels": [1]}, "argument", "kernels takes text"),
         (SEVERAL, {"device": "tpu"}, "argument", "no device"),
         (SEVERAL, {"seed": -1}, "argument", "seed"),
+        (SEVERAL, {"seed": 1.5}, "argument", "seed"),
+        (SEVERAL, {"device": "cpu\0"}, "argument", "no device"),
+        ([gantry.Source(SEVERAL[0])], {}, "argument", "holds text or bytes"),
         (SEVERAL[:2], {}, "link", "weight"),
     ],
 )
@@ -56,6 +60,31 @@ def test_failures(inputs, options, code, message):
     with pytest.raises(gantry.Error, match=message) as caught:
         gantry.load(*inputs, **options)
     assert caught.value.code == code
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda program: gantry.Program("kernels.cu"), r"comes from gantry\.load"),
+        (lambda program: gantry.Kernel("kernels.cu", "saxpy"), "comes from a program"),
+        (lambda program: program["apply"].resident_blocks(-1), "threads is a whole number.*not -1"),
+        (lambda program: program["apply"].resident_blocks(32, -1), "shared is a whole number.*not -1"),
+        (lambda program: program["apply"].forall(1, timeout="1"), "a timeout is.*not '1'"),
+        (lambda program: program.variable("weights").write(np.ones(1, "f4"), 2**62), "an offset"),
+        (lambda program: gantry.Event().seconds_since(0.0), "no event"),
+    ],
+)
+def test_mistakes_are_argument_errors(state, mistake, message):
+    with pytest.raises(gantry.ArgumentError, match=message):
+        mistake(state)
+
+
+def test_paths_and_sources_need_not_be_utf8(tmp_path):
+    text = b"// caf\xe9\n__global__ void k() {}"
+    path = tmp_path / os.fsdecode("é 😀 ".encode() + b"\xe9.cu")
+    path.write_bytes(text)
+    for given in path, gantry.Source(text.decode(errors="surrogateescape")):
+        assert [kernel.name for kernel in gantry.inspect(given).kernels] == ["k"]
 
 
 def test_an_error_has_its_place_and_pickles():

@@ -221,7 +221,7 @@ void command_download(const struct call *call)
 void command_element(const struct call *call)
 {
     const struct object *array = object_of(call->in[0], ARRAY);
-    call->out[0] = numbers_export(array_read(array, count_of(call->in[1]), 1), 2, (const mwSize[]){1, 1});
+    call->out[0] = numbers_export(array_read(array, count_of(call->in[1], "an index"), 1), 2, (const mwSize[]){1, 1});
 }
 
 /* (array): its size, its class, and whether it is complex */
@@ -245,7 +245,7 @@ void command_copy(const struct call *call)
     mwSize *dims = mxCalloc(rank + 1, sizeof *dims);
     double count = 1;
     for (size_t i = 0; i < rank; i++)
-        count *= (double)(dims[i] = (mwSize)count_of(call->in[i + 1]));
+        count *= (double)(dims[i] = (mwSize)count_of(call->in[i + 1], "each length"));
     if (rank && (rank < 2 || count != (double)array_count(array)))
         fail("argument", "an array of %zu elements cannot take this shape", array_count(array));
     call->out[0] = object_keep(rank ? copy_as(array, rank, dims) : array_copy(array));

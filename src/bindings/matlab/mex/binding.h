@@ -33,8 +33,8 @@ char *text_vprintf(const char *format, va_list values) __attribute__((format(pri
 char *text_of(const mxArray *value);
 /* A cell array of text, as a list that ends with NULL. */
 const char *const *texts_of(const mxArray *cell);
-/* A whole number that is not negative. */
-size_t count_of(const mxArray *value);
+/* A whole number that is not negative. An error calls it `what`. */
+size_t count_of(const mxArray *value, const char *what);
 const mxArray *field_of(const mxArray *record, const char *name);
 mxArray *record_new(void);
 void record_add(mxArray *record, const char *name, mxArray *value);

@@ -99,7 +99,7 @@ static size_t number_of(const struct device *device)
 
 static struct device *device_of(const mxArray *value)
 {
-    size_t number = count_of(value);
+    size_t number = count_of(value, "a device's number");
     for (struct device *device = devices; device; device = device->next)
         if (number_of(device) == number)
             return device;
@@ -120,7 +120,7 @@ void command_device(const struct call *call)
     if (call->in_count == 3) {
         gantry_device_options options = GANTRY_DEVICE_OPTIONS_INIT;
         options.flags = mxIsLogicalScalarTrue(call->in[1]) ? GANTRY_CHECK : 0;
-        options.seed = count_of(call->in[2]);
+        options.seed = count_of(call->in[2], "the seed");
         current = open_device(mxIsEmpty(call->in[0]) ? NULL : text_of(call->in[0]), &options);
     }
     const gantry_device_info *info = gantry_device_get_info(device_current()->handle);

@@ -90,8 +90,9 @@ void command_fit(const struct call *call)
 {
     gantry_launch_options options = GANTRY_LAUNCH_OPTIONS_INIT;
     uint32_t grid[3], block[3];
-    options.elements = count_of(call->in[1]);
-    options.shared_bytes = count_of(call->in[2]);
+    size_t threads = count_of(call->in[1], "the number of threads");
+    options.elements = threads ? threads : 1;
+    options.shared_bytes = count_of(call->in[2], "SharedMemorySize");
     must(gantry_launch_shape(grid, block, object_of(call->in[0], KERNEL)->kernel, &options));
     call->out[0] = mxCreateDoubleMatrix(1, 6, mxREAL);
     for (size_t i = 0; i < 6; i++)
@@ -150,7 +151,7 @@ void command_set_argument(const struct call *call)
 {
     const struct object *kernel = object_of(call->in[2], KERNEL);
     const gantry_symbol *symbol = gantry_kernel_symbol(kernel->kernel);
-    size_t step = count_of(call->in[1]) - 1, index = count_of(call->in[3]) - 1;
+    size_t step = count_of(call->in[1], "the step") - 1, index = count_of(call->in[3], "an argument's number") - 1;
     if (index >= symbol->param_count)
         fail("argument", "%s has no argument %zu", symbol->declaration, index + 1);
     blame(symbol, index);

@@ -83,12 +83,12 @@ const char *const *texts_of(const mxArray *cell)
     return texts;
 }
 
-size_t count_of(const mxArray *value)
+size_t count_of(const mxArray *value, const char *what)
 {
     bool is_number = mxIsNumeric(value) && !mxIsComplex(value) && mxGetNumberOfElements(value) == 1;
     double number = is_number ? mxGetScalar(value) : -1;
     if (!(number >= 0 && number <= 0x1p53) || number != floor(number))
-        fail("argument", "one whole number is needed, from 0 to 2^53");
+        fail("argument", "%s must be one whole number, from 0 to 2^53", what);
     return (size_t)number;
 }
 

@@ -109,10 +109,11 @@ static inline bool read_count(uint64_t *out, PyObject *value, uint64_t most, con
     *out = (uint64_t)count;
     if (count >= 0 && *out <= most)
         return true;
-    if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_TypeError))
+    bool is_whole = !PyErr_Occurred();
+    if (!is_whole && !PyErr_ExceptionMatches(PyExc_TypeError))
         return false;
     PyErr_Clear();
-    if (!PyIndex_Check(value))
+    if (!is_whole)
         return refuse("%s takes whole numbers of type int, not the %s %R", what, Py_TYPE(value)->tp_name, value);
     return refuse("%s takes whole numbers that are neither negative nor above %llu, not %R", what,
                   (unsigned long long)most, value);

@@ -5,7 +5,6 @@ from __future__ import annotations
 import atexit
 import contextlib
 import importlib
-import operator
 import os
 import signal
 import sys
@@ -15,7 +14,7 @@ from dataclasses import dataclass
 from typing import TypeAlias, final
 
 from gantry import _core
-from gantry._errors import ArgumentError, DeviceError, Error, decode, decode_optional
+from gantry._errors import ArgumentError, DeviceError, Error, decode, decode_optional, whole_number
 from gantry._pickles import Reduction, reduction, restores
 
 DeviceLike: TypeAlias = "Device | str | None"
@@ -55,15 +54,14 @@ class Device:
     _exports: weakref.WeakSet[object]  # other libraries' views of its memory
 
     def __new__(cls, name: str | None = None, *, check: bool = False, seed: int | None = None) -> Device:
-        if not isinstance(name, str | None):
+        if not (name is None or (isinstance(name, str) and name.isprintable())):
             raise ArgumentError(f"{name!r} is no device", "say 'auto', 'cpu', 'gpu' or 'gpu:N'")
-        if seed is not None and not 0 < operator.index(seed) < 2**64:
-            raise ArgumentError(f"a seed is from 1 to 2**64 - 1, not {seed}")
+        seed = None if seed is None else whole_number(seed, "a seed", 1, 64)
         if name is None and _default is not None:
             if not check and seed is None:
                 return _default
             name = _default.name
-        return wrap(_core.device_open(name, check, operator.index(seed or 0)))
+        return wrap(_core.device_open(name, check, seed or 0))
 
     def wait(self, timeout: float | None = None) -> None:
         """Waits for all work on the device, and raises a kernel's fault. After `timeout` seconds it cancels."""
@@ -109,9 +107,12 @@ def wrap(handle: _core.Device) -> Device:
 
 
 def seconds(timeout: float | None) -> float:
-    if timeout is not None and not timeout > 0:
-        raise ArgumentError(f"a timeout is more than 0 seconds, or None for no limit, not {timeout}")
-    return timeout or 0.0
+    if timeout is None:
+        return 0.0
+    with contextlib.suppress(TypeError):
+        if timeout > 0:
+            return timeout
+    raise ArgumentError(f"a timeout is more than 0 seconds, or None for no limit, not {timeout!r}")
 
 
 @restores("device")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import operator
 from typing import Any
 
 
@@ -109,6 +110,16 @@ _NOTES = {
     "fault": f"\n  note: {_RESET}; a GPU needs a new process",
     "cancelled": f"\n  note: {_RESET}; a GPU needs device.reset(), once the kernel has ended",
 }
+
+
+def whole_number(value: Any, what: str, least: int, bits: int) -> int:
+    """The value as an int, from `least` up to what so many bits hold."""
+    try:
+        if least <= (number := operator.index(value)) < 2**bits:
+            return number
+    except TypeError:
+        pass
+    raise ArgumentError(f"{what} is a whole number from {least} to 2**{bits} - 1, not {value!r}")
 
 
 def decode(text: bytes | str) -> str:

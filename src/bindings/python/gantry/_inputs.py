@@ -62,11 +62,22 @@ def _strings(what: str, given: Any) -> tuple[bytes, ...]:
     return tuple(_encode(what, each) for each in given)
 
 
+def _contents(text: Any) -> bytes:
+    if isinstance(text, str):
+        return text.encode(errors="surrogateescape")
+    try:
+        return text if isinstance(text, bytes) else bytes(memoryview(text))
+    except TypeError:
+        raise ArgumentError(
+            f"a Source holds text or bytes, not a {type(text).__name__}", "pass a path as it is"
+        ) from None
+
+
 def _input(given: Input) -> tuple[bytes, bytes | None]:
     if isinstance(given, bytes | bytearray | memoryview):
         given = Source(bytes(given), "<bytes>")
     if isinstance(given, Source):
-        return _encode("a name", given.name), given.text.encode() if isinstance(given.text, str) else bytes(given.text)
+        return _encode("a name", given.name), _contents(given.text)
     if isinstance(given, str) and ("\n" in given or "__global__" in given) and not os.path.exists(given):
         raise ArgumentError("a string names a file, and this one looks like code", "pass gantry.Source(text)")
     if not isinstance(given, str | os.PathLike):

@@ -9,7 +9,7 @@ from gantry import _core
 from gantry._arguments import Signature
 from gantry._core import Launcher
 from gantry._devices import Device, seconds
-from gantry._errors import ArgumentError
+from gantry._errors import ArgumentError, whole_number
 from gantry._modules import Module
 from gantry._pickles import Reduction, reduction, restores
 from gantry._streams import Stream, StreamLike, handle_of
@@ -22,6 +22,8 @@ class Kernel(_core.Kernel):
     """A __global__ function. `kernel[grid, block]`, or `kernel[grid, block, shared, stream]`, gives its Launcher."""
 
     def __init__(self, module: Module, name: str | None) -> None:
+        if not isinstance(module, Module):
+            raise ArgumentError("a Kernel comes from a program, as in gantry.load(path)[name]")
         self._module = module
         self._name = name
         self._loaded: tuple[_core.Handle, Symbol, Signature] | None = None
@@ -61,6 +63,7 @@ class Kernel(_core.Kernel):
 
     def resident_blocks(self, threads: int, shared: int = 0) -> int:
         """How many such blocks the device runs at once, which is the most that a cooperative launch may have."""
+        threads, shared = whole_number(threads, "threads", 1, 31), whole_number(shared, "shared", 0, 31)
         return _core.kernel_resident_blocks(self._load()[0], threads, shared)
 
     def configure(

@@ -31,6 +31,8 @@ class Program(_core.Program):
     """Linked code on a device, from load(). `program[name]` is a Kernel, and iterating gives the kernels' names."""
 
     def __init__(self, module: Module, templates: dict[str, Kernel] | None = None) -> None:
+        if not isinstance(module, Module):
+            raise ArgumentError("a Program comes from gantry.load()")
         self._module = module
         self._kernels.update(templates or {})
 

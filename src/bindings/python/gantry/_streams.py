@@ -110,4 +110,6 @@ class Event:
 
     def seconds_since(self, start: Event) -> float:
         """Waits for both events, and gives the time between them on the device's clock."""
+        if not isinstance(start, Event):
+            raise ArgumentError(f"{start!r} is no event")
         return _core.event_elapsed(start._handle, self._handle)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numbers
-import operator
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -13,7 +12,7 @@ from numpy.typing import DTypeLike
 from gantry import _core
 from gantry._arguments import Directed, Kind, Resident
 from gantry._dtypes import as_dtype, element_of
-from gantry._errors import ArgumentError
+from gantry._errors import ArgumentError, whole_number
 from gantry._modules import Module
 from gantry._pickles import Reduction, reduction, restores
 from gantry._symbols import Symbol, Type, read_symbol
@@ -122,11 +121,12 @@ class Variable(_Part):
     def write(self, values: np.ndarray[Any, Any], offset: int = 0) -> None:
         """Copies a NumPy array into part of the variable, starting `offset` of the array's elements in."""
         symbol, held = self.symbol, self.type.dtype
-        if not isinstance(values, np.ndarray) or operator.index(offset) < 0:
-            raise ArgumentError("write() takes a NumPy array, and an offset of 0 or more")
+        if not isinstance(values, np.ndarray):
+            raise ArgumentError(f"write() takes a NumPy array, not a {type(values).__name__}")
+        start = whole_number(whole_number(offset, "an offset", 0, 63) * values.itemsize, "an offset in bytes", 0, 63)
         given, wanted = element_of(values.dtype), None if held is None else element_of(held.base)
         if wanted and given.layout != wanted.layout and not (given.code and given.code == wanted.code):
             raise ArgumentError(f"an array of {values.dtype} cannot be written to {symbol.declaration}")
         self._module.device.wait()
-        _core.variable_write(self._handle, offset * values.itemsize, values.tobytes())
+        _core.variable_write(self._handle, start, values.tobytes())
         self._module.assigned.setdefault(symbol.mangled, None)

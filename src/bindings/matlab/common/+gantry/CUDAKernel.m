@@ -98,7 +98,7 @@ classdef CUDAKernel < handle
         function fitTo(k, threads)
             % FITTO  Sets ThreadBlockSize and GridSize for at least so many threads along x.
             %   fitTo(k, n) picks the block with the best occupancy. The kernel must check its index.
-            shape = gantry_mex('fit', k.Owned.handle, max(threads, 1), k.SharedMemorySize);
+            shape = gantry_mex('fit', k.Owned.handle, gantry.internal.toHost(threads), k.SharedMemorySize);
             k.GridSize = shape(1:3);
             k.ThreadBlockSize = shape(4:6);
         end

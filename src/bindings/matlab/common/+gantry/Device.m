@@ -48,7 +48,8 @@ classdef Device < handle
             if nargin == 0
                 info = gantry_mex('device');
             else
-                options = gantry.internal.readOptions(struct('Check', false, 'Seed', 0), varargin);
+                options = gantry.internal.readOptions(struct('Check', false, 'Seed', 0), varargin, ...
+                                                      'name the device first, as in gantry.Device(''cpu'', ...)');
                 info = gantry_mex('device', gantry.internal.asText(id, 'a device''s id'), options.Check, options.Seed);
             end
             for name = fieldnames(info)'

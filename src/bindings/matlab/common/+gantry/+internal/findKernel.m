@@ -14,7 +14,10 @@ function found = findKernel(inputs, types, name, options)
     source = sourceFile(types);
     [found, name] = byName(open, name);
     cause = '';
-    if isempty(source) && ~isempty(types)
+    if strcmp(types, found.Name) && isempty(source)
+        error('gantry:argument', ['the second argument is a .cu file or a prototype, not the kernel''s name\n' ...
+                                  '  fix: give the name third, as in CUDAKernel(file, '''', ''%s'')'], types);
+    elseif isempty(source) && ~isempty(types)
         found = describe(open(name, 'Prototypes', types), name);
     elseif ~isempty(source) && found.Vague
         % Reading the declaration needs no compiler, so that comes first. Macros and headers do need one.

@@ -2,7 +2,8 @@ function [inputs, options] = programRequest(inputs, pairs)
     % What the MEX file takes for a program: paths as text and contents as bytes, and a struct of all options.
     options = struct('Functions', {{}}, 'Kernels', {{}}, 'Variables', {{}}, 'Prototypes', {{}}, 'IncludeDirs', {{}}, ...
                      'Defines', {{}}, 'CompilerOptions', {{}}, 'LineInfo', false, 'Cache', true);
-    options = gantry.internal.readOptions(options, pairs);
+    options = gantry.internal.readOptions(options, pairs, ['put several inputs in one cell array, and give ' ...
+                                                           'CUDAKernel three arguments before its options']);
     % The folder comes last, so that a tmwtypes.h of the user's own is found first.
     options.IncludeDirs{end + 1} = fullfile(fileparts(fileparts(fileparts(mfilename('fullpath')))), 'include');
     if ~isempty(options.Prototypes)

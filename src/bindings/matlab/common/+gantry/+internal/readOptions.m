@@ -1,8 +1,9 @@
-function options = readOptions(options, pairs)
+function options = readOptions(options, pairs, fix)
     % Sets fields from names and values. A field's default gives its kind: a list of texts, a logical, or a number.
+    % `fix` is the advice where they do not pair up.
     names = fieldnames(options);
     if mod(numel(pairs), 2)
-        error('gantry:argument', 'options come in pairs of a name and a value');
+        error('gantry:argument', 'options come in pairs of a name and a value\n  fix: %s', fix);
     end
     for i = 1:2:numel(pairs)
         given = gantry.internal.asText(pairs{i}, 'an option''s name');

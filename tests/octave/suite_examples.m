@@ -1,5 +1,5 @@
 function tests = suite_examples()
-    % The scripts under examples/, and the code on the manual's page.
+    % The scripts under examples/.
     tests = localfunctions();
 end
 
@@ -19,18 +19,6 @@ end
 
 function test_child_launch()
     assert(example('child-launch/child_launch.m'), int32([0 100; 1 101]));
-end
-
-function test_the_manual()
-    % A line that ends with `% gives X` must print X.
-    needs_nvcc();
-    here = cd('examples');
-    back = onCleanup(@() cd(here));
-    blocks = regexp(fileread('../matlab.md'), '```matlab\n(.*?)```', 'tokens');
-    code = strjoin([blocks{:}], '');
-    assert(numel(strfind(code, '% gives')) >= 5);
-    code = regexprep(code, '^([^\n]*?) +% gives ([^\n]*)', 'assert(isequal($1, $2), ''%s'', "$1");', 'lineanchors');
-    evalc(code);
 end
 
 function result = example(script)

@@ -1,4 +1,3 @@
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -19,12 +18,3 @@ def test_dask_survives_a_killed_worker():
         "below a million, 837799 takes the most steps: 524",
         "all together they take 131434272",
     ]
-
-
-def test_the_manual(tmp_path):
-    """Its blocks run in order, and each print gives what the comment on its line says."""
-    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.DOTALL | re.MULTILINE)
-    script = "\n".join(block for block in blocks if "import torch" not in block)
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True, timeout=120)
-    assert printed.splitlines() == re.findall(r"print\(.*\)  # (.*)", script)

@@ -1,4 +1,4 @@
-/* cc saxpy.c -Iinclude -Lbuild/lib -lgantry -Wl,-rpath,$PWD/build/lib */
+/* Launches a kernel on host arrays, and has a wrong argument refused. docs/c-api.md shows how to build it. */
 #include <gantry.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,7 +42,7 @@ int main(void)
 
     args[3] = gantry_arg_int(5000000000); /* refused before anything runs */
     gantry_error *error = gantry_launch(saxpy, &options, args, 4);
-    puts(error ? gantry_error_text(error) : "no error");
+    puts(error ? gantry_error_message(error) : "no error");
     gantry_error_free(error);
     gantry_kernel_free(saxpy);
     return 0;

@@ -1,0 +1,5 @@
+test: count
+	./count
+
+count: count.cu
+	nvcc count.cu -o count

@@ -63,6 +63,12 @@ def test_both_styles_and_every_way_to_give_a_size(tmp_path):
     assert functions[0]["comment"] == "Write to a@b.c; \\note this stays."
 
 
+def test_each_macro_is_worked_out_once(tmp_path):
+    macros = "".join(f"#define M{i + 1} ({' + '.join([f'M{i}'] * 10)})\n" for i in range(15))
+    header = "#define M0 1\n" + macros + "/** @param[in] x @dimensions [M15] */ void f(char *x);"
+    assert describe(tmp_path, header)["functions"][0]["parameters"][0]["dimensions"] == [str(10**15)]
+
+
 def test_a_cxx_header(tmp_path):
     header = """constexpr int N = 4; enum class Mode : unsigned char { A, B };
         struct alignas(16) Quad { float v[N] = {}; Quad(int); };

@@ -76,9 +76,8 @@ static bool variable_value(CXCursor variable, int64_t *value)
     return is_integer;
 }
 
-bool header_constant(void *context, const char *name, int64_t *value)
+static bool find_constant(struct header *header, const char *name, int64_t *value)
 {
-    struct header *header = context;
     for (uint32_t i = header->constants.count; i--;) {
         CXCursor cursor = header->constants.items[i];
         CXString spelling = clang_getCursorSpelling(cursor);
@@ -94,6 +93,23 @@ bool header_constant(void *context, const char *name, int64_t *value)
         return true;
     }
     return false;
+}
+
+/* Each is worked out once, since every macro of a chain may name the one before it many times. */
+bool header_constant(void *context, const char *name, int64_t *value)
+{
+    struct header *header = context;
+    size_t length = strlen(name);
+    int64_t *known = map_get(&header->values, name, length);
+    if (!known) {
+        known = must(ARENA_NEW(header->arena, int64_t, 1));
+        if (!find_constant(header, name, known))
+            return false;
+        const char *key = must(arena_strndup(header->arena, name, length));
+        *(void **)must(map_slot(&header->values, header->arena, key, length)) = known;
+    }
+    *value = *known;
+    return true;
 }
 
 static const struct annotation *find_marked(const struct search *search, const char *name)

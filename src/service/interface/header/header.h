@@ -16,6 +16,7 @@ struct header {
     struct arena *arena; /* the interface's */
     CXTranslationUnit unit;
     LIST(CXCursor) constants; /* macros, members of enums, and variables */
+    struct map values;        /* of those that dimensions have named */
     LIST(struct known_struct) structs;
     unsigned macro_depth;
 };

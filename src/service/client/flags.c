@@ -1,5 +1,6 @@
 /* Operands and flags that several commands have. */
 #include "service/client/client.h"
+#include "service/common/name.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,10 +15,10 @@ gantry_error *load_operand(struct interface **out, const struct command_line *li
 
 gantry_error *check_service_name(const char *name)
 {
-    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
-    if (length && length <= 40 && !name[length] && *name != '-')
+    if (is_service_name(name) && *name != '-')
         return NULL;
-    return REFUSE("'%s' cannot be the name of a service, which is up to 40 letters, digits, '_' and '-'", name);
+    return REFUSE("'%s' cannot be the name of a service, which is up to %d letters, digits, '_' and '-'", name,
+                  SERVICE_NAME_LIMIT);
 }
 
 gantry_error *parse_endpoint(struct gantry_endpoint *out, const char *text, size_t length)

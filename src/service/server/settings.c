@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/nearest.h"
 #include "cli/options.h"
+#include "service/common/name.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -12,7 +13,7 @@
 
 enum kind { SWITCH, TEXT, PATH, TEXTS, PATHS, NUMBER, COUNT, BYTES, SECONDS };
 enum scope { SCOPE_server, SCOPE_service };
-enum { COUNT_LIMIT = 1024, NAME_LIMIT = 40 };
+enum { COUNT_LIMIT = 1024 };
 
 const struct flag serve_flags[] = {
 #define SETTING(scope, field, kind, letter, name, value, help) {letter, name, value, help},
@@ -182,20 +183,15 @@ static gantry_error *take_flags(struct settings *settings, const struct command_
     return err;
 }
 
-static bool fits_name(char c)
-{
-    return isalnum((unsigned char)c) || c == '_' || c == '-';
-}
-
 static char *name_from_file(struct arena *arena, const char *path)
 {
     const char *name = basename(path);
-    if (!strncmp(name, "lib", 3) && fits_name(name[3]) && (strstr(name, ".so") || strstr(name, ".a")))
+    if (!strncmp(name, "lib", 3) && strspn(name + 3, SERVICE_NAME_CHARACTERS) &&
+        (strstr(name, ".so") || strstr(name, ".a")))
         name += 3;
-    char *copy = arena_strndup(arena, name, MIN(strcspn(name, "."), NAME_LIMIT));
-    for (char *c = copy; c && *c; c++)
-        if (!fits_name(*c))
-            *c = '_';
+    char *copy = arena_strndup(arena, name, MIN(strcspn(name, "."), SERVICE_NAME_LIMIT));
+    for (char *c = copy; c && *(c += strspn(c, SERVICE_NAME_CHARACTERS));)
+        *c = '_';
     return copy;
 }
 
@@ -218,13 +214,10 @@ static gantry_error *check_service(struct settings *settings, struct service_set
     if (!service->name && !(service->name = name_from_file(
                                 &settings->arena, service->library ? service->library : service->inputs.items[0])))
         return error_no_memory();
-    size_t length = 0;
-    while (fits_name(service->name[length]))
-        length++;
-    if (!length || length > NAME_LIMIT || service->name[length])
+    if (!is_service_name(service->name))
         return error_with_fix(
             error_at(GANTRY_ERROR_ARGUMENT, service->place, "'%s' cannot name a service", service->name),
-            "give it a name of up to %d letters, digits, '_' and '-'", NAME_LIMIT);
+            "give it a name of up to %d letters, digits, '_' and '-'", SERVICE_NAME_LIMIT);
     for (const struct service_settings *other = settings->services.items; other < service; other++)
         if (!strcmp(other->name, service->name))
             return error_at(GANTRY_ERROR_ARGUMENT, service->place, "there are two services named %s", service->name);

@@ -1,5 +1,5 @@
-/* Parses a request's JSON. The tree of a small one lies on the stack, which halves the time to read it. That of a larger
- * one is charged as it grows, since it takes from 4 to 70 bytes for each byte of text. */
+/* Parses a request's JSON. The tree of a small one lies on the stack, which halves the time to read it. That of a
+ * larger one is charged as it grows, since it takes from 4 to 70 bytes for each byte of text. */
 #include "base/alloc.h"
 #include "service/server/call.h"
 

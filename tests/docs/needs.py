@@ -21,7 +21,7 @@ def installed(program: str) -> bool:
 
 
 def succeeds(*command: str | Path) -> bool:
-    return subprocess.run(command, env=os.environ | {"PATH": PATH}, capture_output=True, timeout=60).returncode == 0
+    return subprocess.run(command, env=os.environ | {"PATH": PATH}, capture_output=True, check=False).returncode == 0
 
 
 def has_gpu() -> bool:

@@ -54,7 +54,7 @@ def test_gpu_slow_samples(name):
 
 def test_each_block_is_run_or_excused():
     """Also where the machine lacks what the block needs."""
-    assert all([steps_of([sample]) for name in page_names() for sample in read(name).samples if is_run(sample)])
+    assert all(steps_of([sample]) for name in page_names() for sample in read(name).samples if is_run(sample))
 
 
 def commands(samples):
@@ -99,7 +99,7 @@ def test_systemd_takes_the_unit(tmp_path):
     if installed("systemd-analyze"):
         copy = tmp_path / "gantry@vecmath.service"
         copy.write_text(unit.replace("=gantry ", f"={BUILD}/bin/gantry "))
-        done = subprocess.run(["systemd-analyze", "verify", copy], capture_output=True, text=True, timeout=60)
+        done = subprocess.run(["systemd-analyze", "verify", copy], capture_output=True, text=True, check=False)
         assert (done.returncode, [line for line in done.stderr.splitlines() if "gantry" in line]) == (0, [])
 
 

@@ -33,10 +33,8 @@ static void empty_out(struct context *context)
     context->checker = NULL;
     while (!ring_empty(&context->objects))
         object_close(CONTAINER_OF(context->objects.next, struct object, link));
-    if (context->services)
-        services_free(context->services);
-    if (context->images)
-        images_free(context->images);
+    services_free(context->services);
+    images_free(context->images);
     memory_free_all(context);
     task_release(context->gate);
     error_free(context->reason);
@@ -362,11 +360,7 @@ CUresult cuCtxSynchronize_v2(CUcontext handle)
     CUresult status;
     if ((status = context_find(&context, handle)) || (status = capture_forbid_context(context)))
         return status;
-    object_retain(context);
-    context_drain(context);
-    status = context_status(context);
-    object_release(context);
-    return status;
+    return context_wait(context);
 }
 
 CUresult cuCtxSynchronize(void)

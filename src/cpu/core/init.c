@@ -26,7 +26,7 @@ static void note_fork(void)
 static void stop_work(int status, void *unused)
 {
     (void)status, (void)unused;
-    uint64_t deadline = driver_now() + EXIT_PATIENCE;
+    uint64_t deadline = clock_nanoseconds() + EXIT_PATIENCE;
     if (!ready || this_thread()->in_callback || !driver_lock_until(deadline))
         return;
     contexts_abandon_work();

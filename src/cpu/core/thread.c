@@ -1,7 +1,6 @@
 /* The driver's lock, and each thread's state. */
 #include "cpu/core/thread.h"
 
-#include "base/alloc.h"
 #include "cpu/streams/stream.h"
 
 #include <time.h>
@@ -22,13 +21,6 @@ void driver_lock(void)
 void driver_unlock(void)
 {
     pthread_mutex_unlock(&lock);
-}
-
-uint64_t driver_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NANOSECONDS + now.tv_nsec;
 }
 
 struct timespec driver_timespec(uint64_t time)
@@ -101,36 +93,4 @@ struct thread *this_thread(void)
             pthread_setspecific(exit_key, &self);
     }
     return &self;
-}
-
-bool handles_push(struct handles *handles, void *handle)
-{
-    if (!mem_reserve(&handles->items, &handles->capacity, handles->count + 1, sizeof *handles->items))
-        return false;
-    handles->items[handles->count++] = handle;
-    return true;
-}
-
-bool handles_contain(const struct handles *handles, const void *handle)
-{
-    for (size_t i = 0; i < handles->count; i++) {
-        if (handles->items[i] == handle)
-            return true;
-    }
-    return false;
-}
-
-bool handles_merge(struct handles *handles, void *const *items, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (!handles_contain(handles, items[i]) && !handles_push(handles, items[i]))
-            return false;
-    }
-    return true;
-}
-
-void handles_release(struct handles *handles)
-{
-    mem_free(handles->items);
-    *handles = (struct handles){0};
 }

@@ -1,21 +1,11 @@
 /* What the driver keeps for each thread, and how threads wait. */
 #pragma once
 
+#include "base/clock.h"
 #include "cpu/core/driver.h"
+#include "cpu/core/handles.h"
 
 #include <pthread.h>
-
-/* A growing array of handles, which may have gone stale. A zeroed one is empty. */
-struct handles {
-    void **items;
-    size_t count, capacity;
-};
-
-bool handles_push(struct handles *handles, void *handle);
-bool handles_contain(const struct handles *handles, const void *handle);
-/* Adds those that it lacks. */
-bool handles_merge(struct handles *handles, void *const *items, size_t count);
-void handles_release(struct handles *handles);
 
 struct thread {
     uint64_t id;
@@ -41,8 +31,7 @@ bool driver_lock_until(uint64_t deadline);
 /* Calls a program's function without the lock. */
 void driver_call_back(CUhostFn function, void *data);
 
-/* Nanoseconds on the monotonic clock, as deadlines are. Needs no lock. */
-uint64_t driver_now(void);
+/* Deadlines are times of clock_nanoseconds(). Needs no lock. */
 struct timespec driver_timespec(uint64_t time);
 /* Whether cuInit has succeeded, and in this very process. Needs no lock. */
 bool driver_ready(void);

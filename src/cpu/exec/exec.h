@@ -28,6 +28,8 @@ gantry_error *exec_start(struct exec_heap *heap);
 void exec_note_allocation(uint64_t size);
 /* How many threads run blocks: GANTRY_CPU_THREADS, else the cores that the affinity and the cgroup allow. */
 unsigned exec_worker_count(void);
+/* The bytes of memory that the machine has and the cgroup allows. */
+size_t exec_memory_size(void);
 
 /* One CUDA thread, during a call to a service. */
 struct exec_thread {
@@ -84,7 +86,7 @@ struct exec_kernel_info {
  * Machine code is made at the first launch of each block shape. */
 gantry_error *exec_kernel_new(struct exec_kernel **out, struct exec_kernel_info *info, const struct exec_module *module,
                               const struct ptx_func *func);
-/* No launch of it may be running. */
+/* No launch of it may be running. Accepts NULL. */
 void exec_kernel_free(struct exec_kernel *kernel);
 
 /* The driver has checked the shape against the limits above and the kernel's own. */

@@ -181,6 +181,12 @@ void job_help(struct job *job, unsigned worker)
     }
 }
 
+/* Whether a checker or a seed must see each warp on its own, at every barrier. */
+static bool is_scheduled(const struct exec_module *module)
+{
+    return module->checker || module->seed;
+}
+
 static void describe(struct job *job, const struct exec_launch *launch)
 {
     static const atomic_bool never;
@@ -215,7 +221,8 @@ static void describe(struct job *job, const struct exec_launch *launch)
     }
     job->block_warps = (job->block_threads + LANES - 1) / LANES;
     job->in_order = launch->cooperative || (job->code.needs.waits == SIMD_WAITS_ANYHOW && plan->polls);
-    bool scheduled = (job->seed = module->seed) || job->check;
+    job->seed = module->seed;
+    bool scheduled = is_scheduled(module);
     if (UNLIKELY(scheduled))
         job->code.needs.waits = SIMD_WAITS_ANYHOW;
     job->team_warps = job->code.needs.waits ? job->cluster_size * job->block_warps : 1;
@@ -253,7 +260,7 @@ static gantry_error *choose_code(struct simd_code *code, const struct exec_launc
     const struct exec_module *module = launch->kernel->module;
     struct simd_form form = {{launch->block[0], launch->block[1], launch->block[2]},
                              space_may_be_trusted() && !module->checker,
-                             module->checker || module->seed};
+                             is_scheduled(module)};
     gantry_error *err = simd_kernel_code(code, launch->kernel->simd, form);
     if (err || !form.trusts || space_holds_roots(&code->needs.roots, launch->params, launch->kernel->func->param_size))
         return err;

@@ -1,10 +1,10 @@
 /* The threads that help with launches. A launch never depends on them: its owner can run it alone. */
 #include "base/clock.h"
 #include "cpu/exec/job.h"
+#include "cpu/exec/spawn.h"
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 
 /* Launches come in trains, and waking a thread costs more than a short kernel does. */
 enum { LINGER_NANOSECONDS = 60000 };
@@ -78,21 +78,6 @@ static void *serve(void *argument)
     return NULL;
 }
 
-/* The program's own signals should go to its own threads. */
-static void start_threads(unsigned wanted)
-{
-    sigset_t blocked, old;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
-    pthread_sigmask(SIG_SETMASK, &blocked, &old);
-    for (pthread_t thread;
-         thread_count < wanted && !pthread_create(&thread, NULL, serve, (void *)(uintptr_t)(thread_count + 1));
-         thread_count++)
-        pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
-}
-
 void pool_invite(struct job *job)
 {
     unsigned wanted = job->seed ? 0 : (unsigned)MIN(exec_worker_count(), job->cluster_count) - 1;
@@ -100,8 +85,8 @@ void pool_invite(struct job *job)
     if (!wanted)
         return;
     pthread_mutex_lock(&lock);
-    if (thread_count < wanted)
-        start_threads(wanted);
+    while (thread_count < wanted && spawn_thread(serve, (void *)(uintptr_t)(thread_count + 1), 0))
+        thread_count++;
     take_core(job);
     job->next = jobs;
     jobs = job;

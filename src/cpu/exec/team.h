@@ -134,13 +134,15 @@ void wait_calls_schedule_all(struct simd_calls *calls);
 void warp_notice_exits(struct warp *warp);
 
 /* fault.c */
-/* Puts our handlers in front, unless they are there: a host may have installed its own since the last launch. */
-void fault_install_handlers(void);
 void fault_calls_init(struct simd_calls *calls);
-/* Says which team the calling thread runs, or NULL. */
-void fault_watch(struct team *team);
 gantry_error *fault_describe(const struct team *team, const struct warp *warp, unsigned lane, enum lanes_fault fault,
                              uint64_t address);
+
+/* signals.c */
+/* Puts our handlers in front, unless they are there: a host may have installed its own since the last launch. */
+void fault_install_handlers(void);
+/* Says which team the calling thread runs, or NULL. */
+void fault_watch(struct team *team);
 /* Copies within a service, and returns false where access_read() or access_write() would, or would raise a signal. */
 bool fault_guarded_copy(struct exec_thread *thread, void *to, const void *from, uint64_t address, size_t size);
 

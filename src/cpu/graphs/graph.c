@@ -247,6 +247,34 @@ struct node *graph_twin(const struct graph *clone, CUgraphNode origin)
     return found ? *found : NULL;
 }
 
+CUresult graph_sort(struct node **first, const struct graph *graph)
+{
+    struct node **tail = first;
+    *first = NULL;
+    ring_foreach(link, &graph->nodes) {
+        struct node *node = NODE_AT(link);
+        node->twin = NULL;
+        node->unmet = 0;
+        ring_foreach(input, &node->inputs)
+            node->unmet++;
+        if (!node->unmet) {
+            *tail = node;
+            tail = &node->twin;
+        }
+    }
+    size_t sorted = 0;
+    for (struct node *node = *first; node; node = node->twin, sorted++) {
+        ring_foreach(link, &node->outputs) {
+            struct node *next = OUTPUT_AT(link)->to;
+            if (--next->unmet == 0) {
+                *tail = next;
+                tail = &next->twin;
+            }
+        }
+    }
+    return sorted == graph->node_count ? CUDA_SUCCESS : REFUSE(CUDA_ERROR_INVALID_VALUE, "the graph has a cycle");
+}
+
 CUresult cuGraphCreate(CUgraph *handle, unsigned flags)
 {
     if (!handle || flags)

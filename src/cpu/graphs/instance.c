@@ -77,34 +77,6 @@ static uint32_t add_step(struct instance *instance, const struct node *node, uin
     return instance->steps.count - 1;
 }
 
-CUresult graph_sort(struct node **first, const struct graph *graph)
-{
-    struct node **tail = first;
-    *first = NULL;
-    ring_foreach(link, &graph->nodes) {
-        struct node *node = NODE_AT(link);
-        node->twin = NULL;
-        node->unmet = 0;
-        ring_foreach(input, &node->inputs)
-            node->unmet++;
-        if (!node->unmet) {
-            *tail = node;
-            tail = &node->twin;
-        }
-    }
-    size_t sorted = 0;
-    for (struct node *node = *first; node; node = node->twin, sorted++) {
-        ring_foreach(link, &node->outputs) {
-            struct node *next = OUTPUT_AT(link)->to;
-            if (--next->unmet == 0) {
-                *tail = next;
-                tail = &next->twin;
-            }
-        }
-    }
-    return sorted == graph->node_count ? CUDA_SUCCESS : REFUSE(CUDA_ERROR_INVALID_VALUE, "the graph has a cycle");
-}
-
 /* Adds the graph's steps after the latest one, ending with one that follows them all.
  * A node's `mark` becomes the step with which it ends. */
 static CUresult plan(struct instance *instance, const struct graph *graph)
@@ -150,7 +122,6 @@ static CUresult make_steps(struct instance *instance)
 
 static CUresult instantiate(CUgraphExec *out, CUgraph handle, uint64_t flags, CUgraphInstantiateResult *result)
 {
-
     struct graph *graph = NULL;
     struct context *context = NULL;
     *result = CUDA_GRAPH_INSTANTIATE_ERROR;

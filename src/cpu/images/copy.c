@@ -16,25 +16,20 @@ static CUresult locate(CUdeviceptr *out, CUarray array, size_t offset, size_t si
     return CUDA_SUCCESS;
 }
 
-static CUDA_MEMCPY3D one_row(CUmemorytype to, CUmemorytype from, size_t size)
-{
-    return (CUDA_MEMCPY3D){.dstMemoryType = to, .srcMemoryType = from, .WidthInBytes = size, .Height = 1, .Depth = 1};
-}
-
 static CUresult upload(CUarray to, size_t offset, const void *from, size_t size, CUstream stream, enum copy_mode mode)
 {
-    CUDA_MEMCPY3D copy = one_row(CU_MEMORYTYPE_DEVICE, CU_MEMORYTYPE_HOST, size);
-    copy.srcHost = from;
-    CUresult status = locate(&copy.dstDevice, to, offset, size);
-    return status ? status : copy_submit(&copy, stream, mode);
+    CUdeviceptr target = 0;
+    CUresult status = locate(&target, to, offset, size);
+    return status ? status
+                  : copy_bytes(CU_MEMORYTYPE_DEVICE, target, CU_MEMORYTYPE_HOST, (uintptr_t)from, size, stream, mode);
 }
 
 static CUresult download(void *to, CUarray from, size_t offset, size_t size, CUstream stream, enum copy_mode mode)
 {
-    CUDA_MEMCPY3D copy = one_row(CU_MEMORYTYPE_HOST, CU_MEMORYTYPE_DEVICE, size);
-    copy.dstHost = to;
-    CUresult status = locate(&copy.srcDevice, from, offset, size);
-    return status ? status : copy_submit(&copy, stream, mode);
+    CUdeviceptr source = 0;
+    CUresult status = locate(&source, from, offset, size);
+    return status ? status
+                  : copy_bytes(CU_MEMORYTYPE_HOST, (uintptr_t)to, CU_MEMORYTYPE_DEVICE, source, size, stream, mode);
 }
 
 CUresult cuMemcpyHtoA_v2(CUarray to, size_t offset, const void *from, size_t size)
@@ -59,18 +54,16 @@ CUresult cuMemcpyAtoHAsync_v2(void *to, CUarray from, size_t offset, size_t size
 
 CUresult cuMemcpyDtoA_v2(CUarray to, size_t offset, CUdeviceptr from, size_t size)
 {
-    CUDA_MEMCPY3D copy = one_row(CU_MEMORYTYPE_DEVICE, CU_MEMORYTYPE_DEVICE, size);
-    copy.srcDevice = from;
-    CUresult status = locate(&copy.dstDevice, to, offset, size);
-    return status ? status : copy_submit(&copy, NULL, COPY_SYNC);
+    CUdeviceptr target = 0;
+    CUresult status = locate(&target, to, offset, size);
+    return status ? status : cuMemcpyDtoD_v2(target, from, size);
 }
 
 CUresult cuMemcpyAtoD_v2(CUdeviceptr to, CUarray from, size_t offset, size_t size)
 {
-    CUDA_MEMCPY3D copy = one_row(CU_MEMORYTYPE_DEVICE, CU_MEMORYTYPE_DEVICE, size);
-    copy.dstDevice = to;
-    CUresult status = locate(&copy.srcDevice, from, offset, size);
-    return status ? status : copy_submit(&copy, NULL, COPY_SYNC);
+    CUdeviceptr source = 0;
+    CUresult status = locate(&source, from, offset, size);
+    return status ? status : cuMemcpyDtoD_v2(to, source, size);
 }
 
 CUresult cuMemcpyAtoA_v2(CUarray to, size_t to_offset, CUarray from, size_t from_offset, size_t size)

@@ -1,7 +1,7 @@
 /* Arrays, textures and surfaces, as the rest of the driver sees them. This folder also defines their entry points:
  * cuArray*, cuMipmappedArray*, cuTexObject*, cuSurfObject*, cuTexRef*, cuSurfRef*, cuModuleGetTexRef and SurfRef,
  * cuParamSetTexRef, cuDeviceGetTexture1DLinearMaxWidth, and the copies with an A in their name (cuMemcpyHtoA...).
- * Every function may be called from any thread. */
+ * Every function but images_find() needs the driver's lock. */
 #pragma once
 
 #include "cpu/exec/exec.h"
@@ -13,7 +13,7 @@ struct images;
 
 /* NULL when memory ran out. */
 struct images *images_new(void);
-/* No launch of the context may be running. The arrays' storage goes with the context's other memory. */
+/* No launch of the context may be running. The arrays' storage goes with the context's other memory. Accepts NULL. */
 void images_free(struct images *images);
 
 /* For exec_launch.find_image. It takes no lock. */

@@ -1,8 +1,8 @@
 /* The many entry points for copies, each reduced to a CUDA_MEMCPY3D. Those for arrays alone are in images/. */
 #include "cpu/memory/copy.h"
 
-static CUresult copy_bytes(CUmemorytype to_type, uint64_t to, CUmemorytype from_type, uint64_t from, size_t size,
-                           CUstream stream, enum copy_mode mode)
+CUresult copy_bytes(CUmemorytype to_type, uint64_t to, CUmemorytype from_type, uint64_t from, size_t size,
+                    CUstream stream, enum copy_mode mode)
 {
     CUDA_MEMCPY3D copy = {
         .srcMemoryType = from_type, .dstMemoryType = to_type, .WidthInBytes = size, .Height = 1, .Depth = 1};

@@ -6,9 +6,6 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <search.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 static void *allocations; /* a tsearch() tree */
 static size_t charged;
@@ -20,27 +17,12 @@ static pthread_rwlock_t accesses = PTHREAD_RWLOCK_INITIALIZER;
 static void *registered;
 static pthread_rwlock_t registered_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
-/* A container's limit, where there is one. */
-static size_t read_limit(const char *path)
-{
-    char line[32] = "";
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return SIZE_MAX;
-    size_t limit = fgets(line, sizeof line, file) ? strtoull(line, NULL, 10) : 0;
-    fclose(file);
-    return limit ? limit : SIZE_MAX;
-}
-
 size_t memory_total(void)
 {
     static size_t total;
     if (!total) {
-        const size_t limits[] = {heap_range().size / 2, read_limit("/sys/fs/cgroup/memory.max"),
-                                 read_limit("/sys/fs/cgroup/memory/memory.limit_in_bytes")};
-        total = (size_t)sysconf(_SC_PHYS_PAGES) * heap_page_size();
-        for (size_t i = 0; i < ARRAY_LEN(limits); i++)
-            total = MIN(total, limits[i]);
+        size_t size = exec_memory_size();
+        total = MIN(size, heap_range().size / 2);
     }
     return total;
 }

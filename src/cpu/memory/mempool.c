@@ -14,6 +14,7 @@ enum { POOL_KINDS = MEMORY_PINNED + 1, REUSE_FLAGS = 3, REUSE_SEARCH = 16 };
 struct mempool {
     struct object object;
     CUmemPoolProps properties;
+    enum memory_kind kind;
     bool is_default, imported;
     int file; /* an empty one that stands for the pool in other processes, or -1 */
     int reuse[REUSE_FLAGS];
@@ -61,6 +62,7 @@ static CUresult pool_new(struct mempool **out, const CUmemPoolProps *properties)
     if (!pool)
         return CUDA_ERROR_OUT_OF_MEMORY;
     pool->properties = *properties;
+    pool->kind = kind;
     pool->file = -1;
     for (int i = 0; i < REUSE_FLAGS; i++)
         pool->reuse[i] = 1;
@@ -126,7 +128,7 @@ CUresult cuMemSetMemPool(CUmemLocation *location, CUmemAllocationType type, CUme
     if (!location || (location->type && memory_check_location(location)) || find_to_allocate(&pool, handle))
         return CUDA_ERROR_INVALID_VALUE;
     enum memory_kind kind = kind_of(type, location->type);
-    if (kind != kind_of(pool->properties.allocType, pool->properties.location.type))
+    if (kind != pool->kind)
         return REFUSE(CUDA_ERROR_INVALID_VALUE, "the pool is for another kind of memory");
     current_pools[kind] = handle;
     return CUDA_SUCCESS;
@@ -150,16 +152,21 @@ CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool handle)
     return cuMemSetMemPool(ON_DEVICE(device), handle);
 }
 
+/* NULL for the other attributes. */
+static int *reuse_flag(struct mempool *pool, CUmemPool_attribute attribute)
+{
+    unsigned index = attribute - CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES;
+    return index < REUSE_FLAGS ? &pool->reuse[index] : NULL;
+}
+
 CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribute, void *value)
 {
     struct mempool *pool = NULL;
     if (!value || find_pool(&pool, handle))
         return CUDA_ERROR_INVALID_VALUE;
+    if (reuse_flag(pool, attribute))
+        return ANSWER((int *)value, *reuse_flag(pool, attribute));
     switch (attribute) {
-    case CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES:
-    case CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC:
-    case CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES:
-        return ANSWER((int *)value, pool->reuse[attribute - 1]);
     case CU_MEMPOOL_ATTR_RELEASE_THRESHOLD:
         return ANSWER((uint64_t *)value, pool->release_threshold);
     case CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT:
@@ -179,12 +186,9 @@ CUresult cuMemPoolSetAttribute(CUmemoryPool handle, CUmemPool_attribute attribut
     struct mempool *pool = NULL;
     if (!value || find_pool(&pool, handle))
         return CUDA_ERROR_INVALID_VALUE;
+    if (reuse_flag(pool, attribute))
+        return ANSWER(reuse_flag(pool, attribute), *(int *)value != 0);
     switch (attribute) {
-    case CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES:
-    case CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC:
-    case CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES:
-        pool->reuse[attribute - 1] = *(int *)value != 0;
-        return CUDA_SUCCESS;
     case CU_MEMPOOL_ATTR_RELEASE_THRESHOLD:
         pool->release_threshold = *(uint64_t *)value;
         return CUDA_SUCCESS;
@@ -213,8 +217,8 @@ CUresult cuMemPoolGetAccess(CUmemAccess_flags *access, CUmemoryPool handle, CUme
         return CUDA_ERROR_INVALID_VALUE;
     if (location->type == CU_MEM_LOCATION_TYPE_DEVICE)
         return ANSWER(access, pool->device_access);
-    bool on_device = kind_of(pool->properties.allocType, pool->properties.location.type) == MEMORY_DEVICE;
-    return ANSWER(access, on_device ? CU_MEM_ACCESS_FLAGS_PROT_NONE : CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
+    return ANSWER(access,
+                  pool->kind == MEMORY_DEVICE ? CU_MEM_ACCESS_FLAGS_PROT_NONE : CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
 }
 
 CUresult cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDesc *accesses, size_t count)
@@ -293,8 +297,7 @@ static CUresult take_from_pool(CUdeviceptr *address, struct mempool *pool, struc
     if (!has_room(pool, size))
         return REFUSE(CUDA_ERROR_OUT_OF_MEMORY, "the pool has no room for %zu bytes", size);
     struct allocation *allocation = NULL;
-    CUresult status =
-        memory_alloc(&allocation, NULL, kind_of(pool->properties.allocType, pool->properties.location.type), size);
+    CUresult status = memory_alloc(&allocation, NULL, pool->kind, size);
     if (!status && context->checker)
         regions_hand_out(allocation->range.start, context->checker);
     return status ? status : ANSWER(address, enrol(pool, allocation));

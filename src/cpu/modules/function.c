@@ -8,8 +8,7 @@ enum { NOMINAL_REGISTERS = 32, PORTABLE_CLUSTER = 8 };
 static void free_function(struct object *object)
 {
     struct function *function = (struct function *)object;
-    if (function->kernel)
-        exec_kernel_free(function->kernel);
+    exec_kernel_free(function->kernel);
     mem_free(function->staged);
     object_release(function->module);
 }
@@ -38,7 +37,6 @@ CUresult function_load(struct function *function)
     object_retain(function);
     driver_unlock();
     gantry_error *error = exec_kernel_new(&kernel, &info, &function->module->exec, function->ptx);
-
     if (error && error->code != GANTRY_ERROR_MEMORY)
         announce(error);
     driver_lock();
@@ -46,7 +44,7 @@ CUresult function_load(struct function *function)
     if (!error && !function->kernel) {
         function->kernel = kernel;
         function->info = info;
-    } else if (kernel) {
+    } else {
         exec_kernel_free(kernel);
     }
     CUresult status = refuse_error(error);

@@ -1,95 +1,12 @@
 #include "cpu/modules/launch.h"
 
-#include "base/alloc.h"
 #include "cpu/images/images.h"
 #include "cpu/memory/memory.h"
 #include "cpu/services/services.h"
 #include "cpu/streams/capture.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define SHAPE_FORMAT "%ux%ux%u"
-#define SHAPE(sizes) (sizes)[0], (sizes)[1], (sizes)[2]
-
-static CUresult check_axes(const char *what, const uint32_t sizes[3], CUdevice_attribute first_limit)
-{
-    for (int axis = 0; axis < 3; axis++) {
-        uint32_t limit = device_attribute(first_limit + axis);
-        if (!sizes[axis] || sizes[axis] > limit)
-            return REFUSE(CUDA_ERROR_INVALID_VALUE, "the %s is " SHAPE_FORMAT ", and its %c must be from 1 to %u", what,
-                          SHAPE(sizes), 'x' + axis, limit);
-    }
-    return CUDA_SUCCESS;
-}
-
-static CUresult check_block(const struct function *function, const struct exec_launch *launch)
-{
-    const struct ptx_func *ptx = function->ptx;
-    unsigned threads = function_attribute(function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
-    unsigned shared = function_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
-    if (shape_volume(launch->block) > threads)
-        return REFUSE(CUDA_ERROR_INVALID_VALUE, "the block is " SHAPE_FORMAT ", and %s takes at most %u threads",
-                      SHAPE(launch->block), ptx->name, threads);
-    if (ptx->required_threads[0] && memcmp(ptx->required_threads, launch->block, sizeof launch->block) != 0)
-        return REFUSE(CUDA_ERROR_INVALID_VALUE, "the block is " SHAPE_FORMAT ", and %s requires " SHAPE_FORMAT,
-                      SHAPE(launch->block), ptx->name, SHAPE(ptx->required_threads));
-    if (launch->dynamic_shared > shared)
-        return REFUSE(CUDA_ERROR_INVALID_VALUE, "%s may have %u bytes of dynamic shared memory, not %u", ptx->name,
-                      shared, launch->dynamic_shared);
-    return CUDA_SUCCESS;
-}
-
-CUresult function_check_cluster(const struct function *function, struct exec_launch *launch)
-{
-    const char *name = function->ptx->name;
-    uint32_t required[3];
-    for (int axis = 0; axis < 3; axis++)
-        required[axis] = function_attribute(function, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH + axis);
-    bool given = launch->cluster[0] | launch->cluster[1] | launch->cluster[2];
-    bool prescribed = required[0] | required[1] | required[2];
-    if (given && prescribed && memcmp(required, launch->cluster, sizeof required) != 0)
-        return REFUSE(CUDA_ERROR_INVALID_CLUSTER_SIZE, "%s requires clusters of " SHAPE_FORMAT, name, SHAPE(required));
-    if (prescribed)
-        memcpy(launch->cluster, required, sizeof required);
-    if (!given && !prescribed)
-        return function->ptx->explicit_cluster ? REFUSE(CUDA_ERROR_INVALID_CLUSTER_SIZE, "%s requires clusters", name)
-                                               : CUDA_SUCCESS;
-    uint64_t size = shape_volume(launch->cluster);
-    if (!size || size > function_cluster_limit(function))
-        return REFUSE(CUDA_ERROR_INVALID_CLUSTER_SIZE, "the cluster is " SHAPE_FORMAT ", and %s takes 1 to %u blocks",
-                      SHAPE(launch->cluster), name, function_cluster_limit(function));
-    return CUDA_SUCCESS;
-}
-
-CUresult function_check_launch(const struct function *function, struct exec_launch *launch)
-{
-    CUresult status;
-    if ((status = check_axes("block", launch->block, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)) ||
-        (status = check_block(function, launch)) || (status = function_check_cluster(function, launch)))
-        return status;
-    for (int axis = 0; launch->cluster[0] && axis < 3; axis++) {
-        if (function->ptx->blocks_are_clusters)
-            launch->grid[axis] = MIN((uint64_t)launch->grid[axis] * launch->cluster[axis], UINT32_MAX);
-        else if (launch->grid[axis] % launch->cluster[axis])
-            return REFUSE(CUDA_ERROR_INVALID_CLUSTER_SIZE,
-                          "a grid of " SHAPE_FORMAT " does not divide into clusters of " SHAPE_FORMAT,
-                          SHAPE(launch->grid), SHAPE(launch->cluster));
-    }
-    if ((status = check_axes("grid", launch->grid, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)))
-        return status;
-    if (launch->cooperative) {
-        unsigned resident =
-            function_occupancy(function, shape_volume(launch->block), launch->dynamic_shared) * exec_worker_count();
-        if (shape_volume(launch->grid) > MAX(resident, shape_volume(launch->cluster)))
-            return REFUSE(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
-                          "a cooperative launch of %s takes at most %u blocks, not %" PRIu64, function->ptx->name,
-                          resident, shape_volume(launch->grid));
-    }
-    launch->kernel = function->kernel;
-    return CUDA_SUCCESS;
-}
 
 static CUresult copy_packed(char *params, const struct ptx_func *kernel, void **extra)
 {
@@ -207,10 +124,6 @@ CUresult kernel_op_new(struct op **out, struct function *function, const struct 
     return CUDA_SUCCESS;
 }
 
-#define PACKED(buffer, size)                                                                                    \
-    ((void *[]){CU_LAUNCH_PARAM_BUFFER_POINTER, (void *)(buffer), CU_LAUNCH_PARAM_BUFFER_SIZE, &(size_t){size}, \
-                CU_LAUNCH_PARAM_END})
-
 CUresult kernel_op_reshape(struct op **out, const struct kernel_op *op, const struct exec_launch *shape)
 {
     if (!op->function->object.handle)
@@ -228,7 +141,7 @@ static bool launches_block(void)
     return blocking;
 }
 
-static CUresult launch(CUfunction handle, const struct exec_launch *shape, CUstream stream_handle, void **args,
+CUresult launch_submit(CUfunction handle, const struct exec_launch *shape, CUstream stream_handle, void **args,
                        void **extra)
 {
     struct stream *stream = NULL;
@@ -254,7 +167,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
 {
     struct exec_launch shape = {
         .grid = {grid_x, grid_y, grid_z}, .block = {block_x, block_y, block_z}, .dynamic_shared = shared};
-    return launch(function, &shape, stream, args, extra);
+    return launch_submit(function, &shape, stream, args, extra);
 }
 
 CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -265,33 +178,7 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigne
                                 .block = {block_x, block_y, block_z},
                                 .dynamic_shared = shared,
                                 .cooperative = true};
-    return launch(function, &shape, stream, args, NULL);
-}
-
-CUresult launch_set_attribute(struct exec_launch *shape, CUlaunchAttributeID id, const CUlaunchAttributeValue *value)
-{
-    if ((unsigned)id >= LAUNCH_ATTRIBUTE_COUNT || id == CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY)
-        return REFUSE(CUDA_ERROR_INVALID_VALUE, "%d is no attribute of a launch", id);
-    if (id == CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE && value->deviceUpdatableKernelNode.deviceUpdatable)
-        return REFUSE(CUDA_ERROR_NOT_SUPPORTED, "kernels on the CPU device cannot update graphs");
-    if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
-        shape->cooperative = value->cooperative;
-    if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
-        memcpy(shape->cluster, &value->clusterDim, sizeof shape->cluster);
-    return CUDA_SUCCESS;
-}
-
-CUresult launch_from_config(struct exec_launch *shape, const CUlaunchConfig *config)
-{
-    if (!config || (config->numAttrs && !config->attrs))
-        return CUDA_ERROR_INVALID_VALUE;
-    *shape = (struct exec_launch){.grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
-                                  .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
-                                  .dynamic_shared = config->sharedMemBytes};
-    CUresult status = CUDA_SUCCESS;
-    for (unsigned i = 0; !status && i < config->numAttrs; i++)
-        status = launch_set_attribute(shape, config->attrs[i].id, &config->attrs[i].value);
-    return status;
+    return launch_submit(function, &shape, stream, args, NULL);
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **args, void **extra)
@@ -299,7 +186,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
     struct exec_launch shape;
     CUresult status;
     if ((status = launch_from_config(&shape, config)) ||
-        (status = launch(function, &shape, config->hStream, args, extra)))
+        (status = launch_submit(function, &shape, config->hStream, args, extra)))
         return status;
     /* These events may fire early on a GPU, and at the latest when the kernel ends. */
     for (unsigned i = 0; !status && i < config->numAttrs; i++) {
@@ -310,92 +197,4 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
             status = cuEventRecord(attribute->value.launchCompletionEvent.event, config->hStream);
     }
     return status;
-}
-
-/* The oldest way to launch: shape and arguments are set on the function, call by call. */
-struct staged_launch {
-    struct exec_launch shape;
-    unsigned size;
-    char params[EXEC_MAX_PARAMS];
-};
-
-static CUresult find_staged(struct staged_launch **out, CUfunction handle)
-{
-    struct function *function = NULL;
-    CUresult status = function_find_own(&function, handle);
-    if (status)
-        return status;
-    if (!function->staged && (function->staged = mem_alloc(1, sizeof *function->staged)))
-        function->staged->shape = (struct exec_launch){.block = {1, 1, 1}};
-    return (*out = function->staged) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
-}
-
-CUresult cuFuncSetBlockShape(CUfunction handle, int x, int y, int z)
-{
-    struct staged_launch *staged = NULL;
-    const uint32_t block[3] = {x, y, z};
-    CUresult status;
-    if (!(status = find_staged(&staged, handle)) &&
-        !(status = check_axes("block", block, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)))
-        memcpy(staged->shape.block, block, sizeof block);
-    return status;
-}
-
-CUresult cuFuncSetSharedSize(CUfunction handle, unsigned size)
-{
-    struct staged_launch *staged = NULL;
-    CUresult status = find_staged(&staged, handle);
-    if (!status)
-        staged->shape.dynamic_shared = size;
-    return status;
-}
-
-CUresult cuParamSetSize(CUfunction handle, unsigned size)
-{
-    struct staged_launch *staged = NULL;
-    CUresult status = size <= EXEC_MAX_PARAMS ? find_staged(&staged, handle) : CUDA_ERROR_INVALID_VALUE;
-    if (!status)
-        staged->size = size;
-    return status;
-}
-
-CUresult cuParamSetv(CUfunction handle, int offset, void *bytes, unsigned size)
-{
-    struct staged_launch *staged = NULL;
-    if (!bytes || !range_holds((struct range){0, EXEC_MAX_PARAMS}, offset, size))
-        return CUDA_ERROR_INVALID_VALUE;
-    CUresult status = find_staged(&staged, handle);
-    if (!status)
-        memcpy(staged->params + offset, bytes, size);
-    return status;
-}
-
-CUresult cuParamSeti(CUfunction handle, int offset, unsigned value)
-{
-    return cuParamSetv(handle, offset, &value, sizeof value);
-}
-
-CUresult cuParamSetf(CUfunction handle, int offset, float value)
-{
-    return cuParamSetv(handle, offset, &value, sizeof value);
-}
-
-CUresult cuLaunchGridAsync(CUfunction handle, int width, int height, CUstream stream)
-{
-    struct staged_launch *staged = NULL;
-    CUresult status = find_staged(&staged, handle);
-    if (status)
-        return status;
-    memcpy(staged->shape.grid, (uint32_t[]){width, height, 1}, sizeof staged->shape.grid);
-    return launch(handle, &staged->shape, stream, NULL, PACKED(staged->params, staged->size));
-}
-
-CUresult cuLaunchGrid(CUfunction handle, int width, int height)
-{
-    return cuLaunchGridAsync(handle, width, height, NULL);
-}
-
-CUresult cuLaunch(CUfunction handle)
-{
-    return cuLaunchGridAsync(handle, 1, 1, NULL);
 }

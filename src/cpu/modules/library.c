@@ -207,18 +207,17 @@ CUresult cuLibraryGetKernelCount(unsigned *count, CUlibrary handle)
 {
     struct library *library = NULL;
     CUresult status = find_library(&library, handle);
-    return status ? status : ANSWER(count, library->program->kernel_count);
+    return status ? status : ANSWER(count, library->program->kernel_list.count);
 }
 
 CUresult cuLibraryEnumerateKernels(CUkernel *kernels, unsigned count, CUlibrary handle)
 {
     struct library *library = NULL;
     CUresult status = kernels ? find_library(&library, handle) : CUDA_ERROR_INVALID_VALUE;
-    for (uint32_t i = 0, found = 0; !status && found < count && i < library->program->ptx->func_count; i++) {
-        const struct ptx_func *func = library->program->ptx->funcs[i];
+    for (uint32_t i = 0; !status && i < MIN(count, library->program->kernel_list.count); i++) {
         struct kernel *kernel = NULL;
-        if (func->kernel && func->defined && !(status = kernel_at(&kernel, library, func)))
-            kernels[found++] = kernel->object.handle;
+        if (!(status = kernel_at(&kernel, library, library->program->kernel_list.items[i])))
+            kernels[i] = kernel->object.handle;
     }
     return status;
 }

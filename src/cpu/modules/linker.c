@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "cpu/core/context.h"
+#include "cpu/modules/jit_options.h"
 #include "cpu/modules/program.h"
 #include "link/link.h"
 

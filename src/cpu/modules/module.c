@@ -259,18 +259,17 @@ CUresult cuModuleGetFunctionCount(unsigned *count, CUmodule handle)
 {
     struct module *module = NULL;
     CUresult status = module_find(&module, handle);
-    return status ? status : ANSWER(count, module->program->kernel_count);
+    return status ? status : ANSWER(count, module->program->kernel_list.count);
 }
 
 CUresult cuModuleEnumerateFunctions(CUfunction *functions, unsigned count, CUmodule handle)
 {
     struct module *module = NULL;
     CUresult status = functions ? module_find(&module, handle) : CUDA_ERROR_INVALID_VALUE;
-    for (uint32_t i = 0, found = 0; !status && found < count && i < module->exec.ptx->func_count; i++) {
-        const struct ptx_func *func = module->exec.ptx->funcs[i];
+    for (uint32_t i = 0; !status && i < MIN(count, module->program->kernel_list.count); i++) {
         struct function *function = NULL;
-        if (func->kernel && func->defined && !(status = module_function(&function, module, func)))
-            functions[found++] = function->object.handle;
+        if (!(status = module_function(&function, module, module->program->kernel_list.items[i])))
+            functions[i] = function->object.handle;
     }
     return status;
 }

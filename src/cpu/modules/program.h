@@ -16,27 +16,12 @@ struct program {
     const struct ptx_module *ptx;
     struct cache_key digest;
     struct map kernels, variables; /* by name: struct ptx_func, struct ptx_var */
-    unsigned kernel_count;
+    LIST(const struct ptx_func *) kernel_list;
     uint64_t *const_offsets; /* by ptx_var.index */
     uint64_t const_size;
 };
 
-/* Where a call's JIT options want their answers. The other options ask for things that a GPU's compiler does. */
-struct jit_options {
-    struct jit_log {
-        char *text;
-        size_t capacity;
-        void **length;
-    } info, errors;
-    void **wall_time;
-    uint64_t start;
-};
-
-/* None of the next four needs the lock. */
-CUresult jit_options_read(struct jit_options *jit, unsigned count, const CUjit_option *options, void **values);
-/* Answers the options. Unless `status` is success, the error log gets the reason of the call in progress. */
-CUresult jit_options_finish(const struct jit_options *jit, CUresult status);
-/* Parses PTX, and refuses a target above the device's. */
+/* Parses PTX, and refuses a target above the device's. Neither this nor the next needs the lock. */
 gantry_error *program_parse(const struct ptx_module **out, struct arena *arena, const char *name, const char *text,
                             size_t length);
 /* Merges the images' PTX into one part. */

@@ -14,7 +14,7 @@ struct services;
 
 /* NULL when memory ran out. */
 struct services *services_new(struct CUctx_st *context);
-/* No launch of the context may be running. The heap goes with the context's other memory. */
+/* No launch of the context may be running. The heap goes with the context's other memory. Accepts NULL. */
 void services_free(struct services *services);
 
 /* Sends printf's output to `print`; NULL restores stdout. */

@@ -179,16 +179,19 @@ CUresult stream_wait(struct stream *stream)
     return status;
 }
 
+CUresult context_wait(struct context *context)
+{
+    object_retain(context);
+    context_drain(context);
+    CUresult status = context_status(context);
+    object_release(context);
+    return status;
+}
+
 CUresult context_quiesce(struct context *context)
 {
     CUresult status = capture_forbid_unsafe();
-    if (status)
-        return status;
-    object_retain(context);
-    context_drain(context);
-    status = context_status(context);
-    object_release(context);
-    return status;
+    return status ? status : context_wait(context);
 }
 
 CUresult cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int priority)

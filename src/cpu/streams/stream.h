@@ -50,6 +50,7 @@ void stream_task_done(struct stream *stream, const struct task *task);
 bool stream_idle(const struct stream *stream);
 /* Waits for the stream's work, and gives the context's status. Lets go of the lock. */
 CUresult stream_wait(struct stream *stream);
-/* What freeing memory does first: refuses during a capture, waits for all the context's work, and gives its status.
- * Lets go of the lock. */
+/* Likewise, for all the context's work. */
+CUresult context_wait(struct context *context);
+/* What freeing memory does first: the same, but it refuses during a capture. */
 CUresult context_quiesce(struct context *context);

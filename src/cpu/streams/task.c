@@ -7,10 +7,10 @@
 #include "cpu/streams/task.h"
 
 #include "base/alloc.h"
+#include "cpu/exec/spawn.h"
 #include "cpu/streams/stream.h"
 
 #include <semaphore.h>
-#include <signal.h>
 #include <string.h>
 
 enum {
@@ -127,7 +127,7 @@ static void publish_queue(void)
 /* Queues a task whose turn has come: for a thread, or in `instant` if it needs none. */
 static void make_ready(struct task *task, struct ring *instant)
 {
-    task->time = driver_now();
+    task->time = clock_nanoseconds();
     if (!task->op || !task->op->type->run || task->op->type->instant) {
         ring_append(instant, &task->in_queue);
         return;
@@ -177,23 +177,7 @@ static void *serve(void *unused);
 
 static bool start_thread(void)
 {
-    /* The program's signals are for its own threads. A fault, though, must reach the thread that caused it. */
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < ARRAY_LEN(faults); i++)
-        sigdelset(&blocked, faults[i]);
-
-    pthread_attr_t attributes;
-    pthread_t thread;
-    if (pthread_attr_init(&attributes) != 0)
-        return false;
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    bool started = pthread_create(&thread, &attributes, serve, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
+    bool started = spawn_thread(serve, NULL, STACK_SIZE);
     thread_count += started;
     return started;
 }
@@ -234,7 +218,7 @@ static bool watch(void)
 {
     uint64_t seen = 0;
     for (unsigned quiet = 0; quiet < QUIET_TICKS; quiet++) {
-        uint64_t now = driver_now(), oldest = oldest_ready, newest = newest_ready;
+        uint64_t now = clock_nanoseconds(), oldest = oldest_ready, newest = newest_ready;
         if (atomic_exchange(&hurried, false) || (oldest && oldest + GRACE <= now))
             return true;
         if (newest != seen)
@@ -280,8 +264,8 @@ CUresult tasks_start(void)
 
 void tasks_settle(uint64_t deadline)
 {
-    while (running_kernels && driver_now() < deadline)
-        driver_wait_until(&progress, driver_now() + TICK);
+    while (running_kernels && clock_nanoseconds() < deadline)
+        driver_wait_until(&progress, clock_nanoseconds() + TICK);
 }
 
 void task_start(struct task *task)

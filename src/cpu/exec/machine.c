@@ -1,4 +1,4 @@
-/* How many cores this process may use, and what cache they have. */
+/* What this process may use of the machine: cores, their cache, and memory. */
 #include "cpu/exec/job.h"
 
 #include <limits.h>
@@ -35,8 +35,24 @@ static long within_quota(long cores, long quota, long period)
     return quota > 0 && period > 0 ? MIN(cores, (quota + period - 1) / period) : cores;
 }
 
+static long within_cpu_max(long cores, const char *folder)
+{
+    long period = 0, quota = read_numbers("fs/cgroup", folder, "cpu.max", &period);
+    return within_quota(cores, quota, period);
+}
+
+static long within_limit(long bytes, long limit)
+{
+    return limit > 0 ? MIN(bytes, limit) : bytes;
+}
+
+static long within_memory_max(long bytes, const char *folder)
+{
+    return within_limit(bytes, read_numbers("fs/cgroup", folder, "memory.max", NULL));
+}
+
 /* In the second version of cgroups, every group above ours may set a limit too. */
-static long within_cgroup(long cores)
+static long within_groups(long amount, long (*within)(long amount, const char *folder))
 {
     char line[PATH_MAX], *folder = NULL;
     FILE *file = fopen("/proc/self/cgroup", "re");
@@ -45,13 +61,25 @@ static long within_cgroup(long cores)
     if (file)
         fclose(file);
     for (char *end = folder ? folder + strcspn(folder, "\n") : NULL; end; end = strrchr(folder, '/')) {
-        long period = 0;
         *end = '\0';
-        long quota = read_numbers("fs/cgroup", folder, "cpu.max", &period);
-        cores = within_quota(cores, quota, period);
+        amount = within(amount, folder);
     }
-    return within_quota(cores, read_numbers("fs/cgroup", "/cpu", "cpu.cfs_quota_us", NULL),
+    return folder ? amount : within(amount, "");
+}
+
+static long allowed_cores(void)
+{
+    cpu_set_t allowed;
+    long cores = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
+    return within_quota(within_groups(cores, within_cpu_max),
+                        read_numbers("fs/cgroup", "/cpu", "cpu.cfs_quota_us", NULL),
                         read_numbers("fs/cgroup", "/cpu", "cpu.cfs_period_us", NULL));
+}
+
+size_t exec_memory_size(void)
+{
+    long bytes = within_groups(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), within_memory_max);
+    return within_limit(bytes, read_numbers("fs/cgroup", "/memory", "memory.limit_in_bytes", NULL));
 }
 
 static void count_workers(void)
@@ -63,11 +91,8 @@ static void count_workers(void)
         fprintf(stderr, "gantry: GANTRY_CPU_THREADS is '%s', which is no positive number; using all cores\n", asked);
         count = 0;
     }
-    if (count < 1) {
-        cpu_set_t allowed;
-        count = within_cgroup(sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN)
-                                                                             : CPU_COUNT(&allowed));
-    }
+    if (count < 1)
+        count = allowed_cores();
     worker_count = (unsigned)MAX(MIN(count, MOST_WORKERS), 1);
 }
 

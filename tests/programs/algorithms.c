@@ -8,7 +8,8 @@ static const struct shell_case cases[] = {
             "thrust unique: agrees\ncub radix sort: agrees\ncub merge sort: agrees\ncub scan: agrees\n"
             "cub reduce: agrees\ncub select: agrees\ncub unique: agrees\ncub histogram: agrees\n"},
     {"the checker finds nothing in Thrust's sort and scan",
-     "gantry exec --check -- \"$(dirname \"$(command -v gantry)\")\"/../tests/data/algorithms sort-and-scan",
+     "gantry exec --device cpu --check -- \"$(dirname \"$(command -v gantry)\")\"/../tests/data/algorithms "
+     "sort-and-scan",
      .out = "thrust sort: agrees\nthrust scan: agrees\n"},
 };
 

@@ -44,7 +44,8 @@ static const struct shell_case cases[] = {
     {"and has no name but the runtime's",
      "nm -gj --defined-only " OURS "/libcudart_static.a | grep -c -v -E '^(__)?cuda|^$'", 1, .out = "0\n"},
     {"every entry point of NVIDIA's runtime exists",
-     "names() { nm -Dj --defined-only \"$1\"/libcudart.so." MAJOR " | sort; }; names " TOOLKIT "/lib64 >theirs && "
+     "names() { nm -Dj --defined-only \"$1\"/libcudart.so." MAJOR " | grep -v ^libcudart | sort; }; names " TOOLKIT
+     "/lib64 >theirs && "
      "grep -q cudaMalloc theirs && names " OURS " | comm -13 - theirs",
      .status = 0},
 

@@ -16,6 +16,14 @@ target_link_options(gantry_cpu PRIVATE LINKER:-Bsymbolic LINKER:-z,nodelete LINK
 if(NOT GANTRY_SANITIZE)
     target_link_options(gantry_cpu PRIVATE LINKER:-z,defs)
 endif()
+if(GANTRY_SANITIZE STREQUAL thread)
+    # A team's stacks take turns on one thread, which to ThreadSanitizer they may as well be. Only its record of calls
+    # cannot follow them, even with its annotations for fibers, since a stack is copied and its calls return twice. So
+    # the code that switches stacks is checked, but stays out of that record.
+    file(GLOB switching exec/*.c check/deadlock.c)
+    set_source_files_properties(${switching} PROPERTIES COMPILE_OPTIONS
+        $<IF:$<C_COMPILER_ID:GNU>,--param=tsan-instrument-func-entry-exit=0,-mllvm=-tsan-instrument-func-entry-exit=0>)
+endif()
 add_custom_command(TARGET gantry_cpu POST_BUILD
                    COMMAND ${CMAKE_COMMAND} -E create_symlink libgantry-cpu.so ${folder}/libcuda.so.1
                    COMMAND ${CMAKE_COMMAND} -E create_symlink libgantry-cpu.so ${folder}/libcuda.so)

@@ -3,6 +3,7 @@
 
 #include "cpu/streams/stream.h"
 
+#include <sched.h>
 #include <time.h>
 
 enum { NANOSECONDS = 1000000000 };
@@ -50,8 +51,13 @@ void driver_nap(long *nap)
 
 bool driver_lock_until(uint64_t deadline)
 {
-    struct timespec limit = driver_timespec(deadline);
-    return pthread_mutex_clocklock(&lock, CLOCK_MONOTONIC, &limit) == 0;
+    /* Not pthread_mutex_clocklock(), which ThreadSanitizer does not know, in this build or in the program's. */
+    while (pthread_mutex_trylock(&lock) != 0) {
+        if (clock_nanoseconds() > deadline)
+            return false;
+        sched_yield();
+    }
+    return true;
 }
 
 void driver_call_back(CUhostFn function, void *data)

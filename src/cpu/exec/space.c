@@ -17,6 +17,11 @@ enum {
 
 #define SMALLEST_ARENA (UINT64_C(1) << 28)
 #define USUAL_ARENA (4 * SIMD_ARENA_MARGIN)
+#define SPARE_ADDRESSES (UINT64_C(1) << 29) /* for the program, the compiler and the stacks */
+
+/* ThreadSanitizer leaves a program as little as 512 GiB for all its mappings, and ends it if one lies elsewhere. */
+#define SANITISED_ARENA (UINT64_C(1) << 37)
+extern void thread_sanitizer_init(void) __asm__("__tsan_init") __attribute__((weak, visibility("default")));
 
 struct space device_space;
 
@@ -26,15 +31,27 @@ static uint64_t first_plot;
 static unsigned plot_count;
 static bool taken[MOST_PLOTS];
 
+/* NULL unless `spare` more bytes could be had too. */
+static void *reserve(uint64_t size, uint64_t spare)
+{
+    char *start = mmap(NULL, size + spare, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    if (spare)
+        munmap(start + size, spare);
+    return start;
+}
+
 gantry_error *space_reserve(struct exec_heap *heap)
 {
     uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE), size = USUAL_ARENA;
     while (size < 8 * memory)
         size *= 2;
+    if (thread_sanitizer_init)
+        size = SANITISED_ARENA;
     /* A limit on address space makes for a smaller device. */
     void *start;
-    while ((start = mmap(NULL, size + 2 * (uint64_t)GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
-                         0)) == MAP_FAILED) {
+    while (!(start = reserve(size + 2 * (uint64_t)GUARD, size > SMALLEST_ARENA ? MIN(size, SPARE_ADDRESSES) : 0))) {
         if ((size /= 2) < SMALLEST_ARENA)
             return error_with_fix(
                 error_new(GANTRY_ERROR_MEMORY, "cannot reserve addresses for the CPU device: %s", strerror(errno)),

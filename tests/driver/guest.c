@@ -296,7 +296,22 @@ static void waiting_for_one_branch_of_a_graph(void)
     IS(word_at(word), 1);
 }
 
+static void refused_batch_has_read_its_sources(void)
+{
+    CUstream stream = new_stream(0);
+    volatile uint32_t *source = new_pinned_word();
+    CUdeviceptr word = new_word();
+    CUmemcpyAttributes at_once = {.srcAccessOrder = CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL};
+    *source = 5;
+    FAILS(cu.cuMemcpyBatchAsync_v2((CUdeviceptr[]){word, 0}, (CUdeviceptr[]){(uintptr_t)source, word}, (size_t[]){4, 4},
+                                   2, &at_once, &(size_t){0}, 1, stream),
+          INVALID_VALUE);
+    *source = 6;
+    IS(word_at(word), 5);
+}
+
 const struct situation situations[] = {
+    SITUATION(refused_batch_has_read_its_sources, CPU_ONLY),
     SITUATION(waiting_for_one_branch_of_a_graph, CPU_ONLY),
     SITUATION(stale_and_wild_handles, CPU_ONLY),
     SITUATION(null_arguments, CPU_ONLY),

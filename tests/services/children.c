@@ -102,6 +102,17 @@ static void test_every_name(void **state)
     }
 }
 
+static void test_a_grid_that_counts_clusters(void **state)
+{
+    (void)state;
+    if (driver_is_gpu())
+        skip();
+    static const char ptx[] = KERNEL("pairs", ".reqntid 1 .reqnctapercluster 2 .blocksareclusters",
+                                     "mov.u32 i, %nctaid.x; cvt.u64.u32 x, i;" NOTE("x"))
+        KERNEL("parent", "", LAUNCH_SHAPED("pairs", "3", "1", "0", "0", "0"));
+    expect_log(runtime_load(ptx, "__cudaCDP2", ""), "parent", (struct log){6, {6, 6, 6, 6, 6, 6}});
+}
+
 static void test_all_descendants_end_first(void **state)
 {
     (void)state;
@@ -184,6 +195,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_order),
         cmocka_unit_test(test_every_name),
+        cmocka_unit_test(test_a_grid_that_counts_clusters),
         cmocka_unit_test(test_all_descendants_end_first),
         cmocka_unit_test(test_the_limit_on_pending_launches),
         cmocka_unit_test(test_a_long_chain_needs_no_stack),

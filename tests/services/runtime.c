@@ -11,7 +11,7 @@
 #define SHAPE BYTES(g, 4, 12) "," BYTES(t, 4, 12) "," B32(s)
 
 static const char *const prelude[] = {
-    ".version 8.0\n.target sm_90\n.address_size 64\n",
+    ".target sm_90\n.address_size 64\n",
     DECLARE(".b64", "GetParameterBuffer", B64(a) "," B64(b)),
     DECLARE(".b64", "GetParameterBufferV2", B64(a) "," SHAPE),
     DECLARE(".b32", "LaunchDevice#", B64(a) "," B64(b) "," SHAPE "," B64(c)),
@@ -85,6 +85,7 @@ CUmodule runtime_load(const char *ptx, const char *prefix, const char *suffix)
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     assert_non_null(out);
+    fprintf(out, ".version %s\n", driver_is_gpu() ? "8.0" : "9.0"); /* a GPU's driver may be older */
     for (size_t i = 0; i < ARRAY_LEN(prelude); i++)
         expand(out, prelude[i], prefix, suffix);
     expand(out, ptx, prefix, suffix);

@@ -7,7 +7,7 @@
 
 _Noreturn void check_out_of_memory(struct check_team *team)
 {
-    team_fail(team->team, error_new(GANTRY_ERROR_MEMORY, "out of memory for checking a kernel"), LANES_FAULT_STACK);
+    team_fail(team->team, error_new(GANTRY_ERROR_MEMORY, "out of memory for checking a kernel"), EXEC_NO_FAULT);
 }
 
 static void note_site(struct check_warp *warp, uint32_t mask, uint32_t site)

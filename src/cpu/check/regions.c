@@ -129,11 +129,10 @@ void regions_remove(struct range range)
     unlock_and_sweep();
 }
 
-void regions_divide(uint64_t start)
+void regions_forget(struct range range)
 {
     pthread_rwlock_wrlock(&lock);
-    struct region *region = find_in(&live_tree, (struct range){start, 1});
-    if (region) {
+    for (struct region *region; (region = find_in(&live_tree, range));) {
         tdelete(region, &live_tree, range_compare);
         retire(region);
     }
@@ -163,16 +162,16 @@ static void *find_caller(void)
     return NULL;
 }
 
-void regions_hand_out(uint64_t start, struct checker *owner)
+bool regions_hand_out(uint64_t start, struct checker *owner)
 {
     void *caller = find_caller();
     pthread_rwlock_wrlock(&lock);
     struct region *region = find_in(&live_tree, (struct range){start, 1});
     region->owner = owner;
     region->caller = caller;
-    if (region->kind == REGION_DEVICE)
-        shadow_set_unwritten(&region->shadow);
+    bool done = region->kind != REGION_DEVICE || shadow_set_unwritten(&region->shadow);
     pthread_rwlock_unlock(&lock);
+    return done;
 }
 
 static uint8_t *states_at(struct region *region, uint64_t address, uint64_t size)

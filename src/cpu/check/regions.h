@@ -40,11 +40,11 @@ size_t regions_margin(size_t size);
 bool regions_add(struct range range, enum region_kind kind);
 /* Frees all that lie in the range. */
 void regions_remove(struct range range);
-/* The program has got this region: device memory is unwritten, and must be freed. */
-void regions_hand_out(uint64_t start, struct checker *owner);
+/* The program has got this region: device memory is unwritten, and must be freed. False when memory runs out. */
+bool regions_hand_out(uint64_t start, struct checker *owner);
 void regions_overlook(uint64_t start);
-/* Forgets a region whose parts are about to be added one by one. */
-void regions_divide(uint64_t start);
+/* Drops the live ones in the range, without remembering them as freed. */
+void regions_forget(struct range range);
 /* Takes `maker` over. */
 bool regions_add_block(struct range range, struct checker *owner, struct maker *maker);
 

@@ -21,10 +21,7 @@ CUresult context_set_checking(struct context *context, bool on, uint64_t seed)
     context->seed = seed;
     if (!on || context->checker)
         return CUDA_SUCCESS;
-    if (!(context->checker = checker_new()))
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    memory_start_tracking();
-    return CUDA_SUCCESS;
+    return memory_start_tracking() && (context->checker = checker_new()) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 static void empty_out(struct context *context)

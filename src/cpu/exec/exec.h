@@ -108,6 +108,10 @@ struct exec_launch {
 
 /* Call this after setting a launch's `cancel`. */
 void exec_notice_cancel(void);
-/* Runs the launch. A kernel that fails gives GANTRY_ERROR_FAULT or GANTRY_ERROR_CANCELLED, with a message that names
- * it, and sets `*fault`; any other error means that it did not run to its end for want of memory or of a compiler. */
+
+/* What stands for the fault where the kernel has committed none. Like a trap, it says only that the launch failed. */
+#define EXEC_NO_FAULT LANES_FAULT_TRAP
+
+/* Runs the launch, and sets `*fault`. A kernel that fails gives GANTRY_ERROR_FAULT or GANTRY_ERROR_CANCELLED, with a
+ * message that names it; any other error means that it did not run to its end for want of memory or of a compiler. */
 gantry_error *exec_run(const struct exec_launch *launch, enum lanes_fault *fault);

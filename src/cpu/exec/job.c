@@ -112,7 +112,7 @@ static void add_team(struct worker_ring *ring)
     struct team *team = team_acquire(ring->job);
     if (!team) {
         job_fail(ring->job, error_new(GANTRY_ERROR_MEMORY, "out of memory for blocks that wait for each other"),
-                 LANES_FAULT_STACK);
+                 EXEC_NO_FAULT);
     } else if (!job_claim(ring->job, &ring->claim, &cluster)) {
         team_release(team);
     } else {
@@ -274,7 +274,7 @@ gantry_error *exec_run(const struct exec_launch *launch, enum lanes_fault *fault
     struct float_mode callers;
     float_mode_enter(&callers);
     fault_install_handlers();
-    struct job job = {0};
+    struct job job = {.fault = EXEC_NO_FAULT};
     if ((!launch->kernel->module->checker || !(job.error = check_launch_begin(&job, launch))) &&
         !(job.error = choose_code(&job.code, launch))) {
         describe(&job, launch);

@@ -1,7 +1,7 @@
 /* The threads that help with launches. A launch never depends on them: its owner can run it alone. */
 #include "base/clock.h"
+#include "base/thread.h"
 #include "cpu/exec/job.h"
-#include "cpu/exec/spawn.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -85,7 +85,7 @@ void pool_invite(struct job *job)
     if (!wanted)
         return;
     pthread_mutex_lock(&lock);
-    while (thread_count < wanted && spawn_thread(serve, (void *)(uintptr_t)(thread_count + 1), 0))
+    while (thread_count < wanted && thread_start(NULL, serve, (void *)(uintptr_t)(thread_count + 1), 0))
         thread_count++;
     take_core(job);
     job->next = jobs;

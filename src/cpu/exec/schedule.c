@@ -76,13 +76,13 @@ void team_start(struct team *team, uint64_t cluster)
     if (UNLIKELY(job->seed))
         seed_shuffle_ready(team);
     if (UNLIKELY(job->check) && !check_team_start(team))
-        give_up(team, error_no_memory(), LANES_FAULT_STACK);
+        give_up(team, error_no_memory(), EXEC_NO_FAULT);
 }
 
 struct split_state *warp_split_state(struct warp *warp)
 {
     if (!warp->split && !(warp->split = mem_alloc(1, sizeof *warp->split)))
-        team_fail(warp->team, error_no_memory(), LANES_FAULT_STACK);
+        team_fail(warp->team, error_no_memory(), EXEC_NO_FAULT);
     return warp->split;
 }
 
@@ -170,7 +170,7 @@ enum team_state team_run(struct team *team)
             enough_memory = make_resident(next);
         }
         if (!enough_memory)
-            return give_up(team, error_no_memory(), LANES_FAULT_STACK);
+            return give_up(team, error_no_memory(), EXEC_NO_FAULT);
         team_enter(team, &next->fiber);
     }
     return team->failed ? TEAM_FAILED : TEAM_DONE;

@@ -4,7 +4,7 @@
  * and then rewrites the one entry that kernels read. */
 #include "cpu/images/table.h"
 #include "cpu/modules/module.h"
-#include "cpu/streams/task.h"
+#include "cpu/streams/stream.h"
 
 struct reference {
     struct object object;
@@ -112,7 +112,7 @@ static CUresult fetch_to_change(struct reference *out, const struct object_type 
     const struct module *module = status ? NULL : object_peek(&module_type, out->module);
     if (!module)
         return status;
-    context_drain(module->object.context);
+    context_wait(module->object.context);
     return fetch(out, type, handle);
 }
 

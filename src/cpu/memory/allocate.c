@@ -1,5 +1,4 @@
 /* Allocating and freeing device, managed and pinned memory, and registering the program's own. */
-#include "cpu/check/regions.h"
 #include "cpu/memory/mempool.h"
 #include "cpu/streams/capture.h"
 
@@ -23,11 +22,9 @@ static CUresult allocate(CUdeviceptr *address, enum memory_kind kind, size_t siz
     if (!address || (!size && kind != MEMORY_PINNED))
         return REFUSE(CUDA_ERROR_INVALID_VALUE, "an allocation needs a size, and a place for its address");
     *address = 0;
-    if (!size || (status = memory_alloc(&allocation, context, kind, size)))
+    if (!size || (status = memory_alloc(&allocation, context, kind, size)) ||
+        (status = memory_hand_out(allocation, context)))
         return status;
-    allocation->internal = false;
-    if (context->checker)
-        regions_hand_out(allocation->range.start, context->checker);
     allocation->flags = flags;
     return ANSWER(address, allocation->range.start);
 }

@@ -214,5 +214,5 @@ CUresult copy_submit(const CUDA_MEMCPY3D *copy, CUstream handle, enum copy_mode 
         return status;
     bool wait = !stream->capture && must_finish((struct copy_op *)op, stream, mode);
     status = stream_submit(stream, op);
-    return status || !wait ? status : stream_wait(stream);
+    return status || !wait ? status : stream_wait_for_last(stream);
 }

@@ -156,7 +156,9 @@ CUresult cuMemcpyBatchAsync(CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, s
         if ((status = cuMemcpyAsync(to[i], from[i], sizes[i], handle)) && failed)
             *failed = i;
     }
-    return status || !read_now ? status : cuStreamSynchronize(handle);
+    /* The copies before one that was refused are queued all the same. */
+    CUresult waited = read_now ? cuStreamSynchronize(handle) : CUDA_SUCCESS;
+    return status ? status : waited;
 }
 
 CUresult cuMemcpyBatchAsync_v2(CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, size_t count,

@@ -80,7 +80,7 @@ static CUresult submit_fill(CUDA_MEMSET_NODE_PARAMS fill, CUstream handle, enum 
         return status;
     bool wait = mode == COPY_SYNC && (stream_idle(stream) || memory_find(fill.dst)->kind != MEMORY_DEVICE);
     status = stream_submit(stream, op);
-    return status || !wait ? status : stream_wait(stream);
+    return status || !wait ? status : stream_wait_for_last(stream);
 }
 
 #define FILLS(bits, type)                                                                                              \

@@ -74,17 +74,27 @@ static bool track(const struct allocation *allocation)
                                                                   : REGION_HOSTED);
 }
 
-static void track_node(const void *node, VISIT visit, int depth)
+static void track_node(const void *node, VISIT visit, void *complete)
 {
-    (void)depth;
     if (visit == postorder || visit == leaf)
-        track(*(struct allocation *const *)node);
+        *(bool *)complete &= track(*(struct allocation *const *)node);
 }
 
-void memory_start_tracking(void)
+bool memory_start_tracking(void)
 {
-    if (!atomic_exchange(&regions_tracked, true))
-        twalk(allocations, track_node);
+    bool complete = true;
+    if (!regions_tracked)
+        twalk_r(allocations, track_node, &complete);
+    if (!complete)
+        regions_forget((struct range){0, UINT64_MAX});
+    return (regions_tracked = complete);
+}
+
+void memory_set_owner(struct allocation *allocation, struct context *context)
+{
+    ring_remove(&allocation->link);
+    if ((allocation->context = context))
+        ring_append(&context->allocations, &allocation->link);
 }
 
 CUresult memory_adopt(struct allocation **out, struct context *context, enum memory_kind kind, struct range range)
@@ -93,15 +103,16 @@ CUresult memory_adopt(struct allocation **out, struct context *context, enum mem
     struct allocation *allocation = mem_alloc(1, sizeof *allocation);
     if (!allocation)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    *allocation = (struct allocation){.range = range, .kind = kind, .context = context, .id = ++last_id};
-    if (!tsearch(allocation, &allocations, range_compare) || (regions_tracked && !track(allocation)) ||
-        (kind == MEMORY_REGISTERED && !set_registered(allocation, true))) {
+    *allocation = (struct allocation){.range = range, .kind = kind, .id = ++last_id};
+    if (!tsearch(allocation, &allocations, range_compare) ||
+        (kind == MEMORY_REGISTERED && !set_registered(allocation, true)) || (regions_tracked && !track(allocation))) {
+        if (kind == MEMORY_REGISTERED)
+            set_registered(allocation, false);
         tdelete(allocation, &allocations, range_compare);
         mem_free(allocation);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    if (context)
-        ring_append(&context->allocations, &allocation->link);
+    memory_set_owner(allocation, context);
     *out = allocation;
     return CUDA_SUCCESS;
 }
@@ -126,6 +137,15 @@ CUresult memory_alloc(struct allocation **out, struct context *context, enum mem
         return status;
     size_t margin = regions_tracked ? regions_margin(size) : 0;
     return memory_take(out, context, kind, (struct range){heap_alloc(size + margin, kind == MEMORY_DEVICE), size});
+}
+
+CUresult memory_hand_out(struct allocation *allocation, const struct context *context)
+{
+    allocation->internal = false;
+    if (!context->checker || regions_hand_out(allocation->range.start, context->checker))
+        return CUDA_SUCCESS;
+    memory_free(allocation);
+    return CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 void memory_free(struct allocation *allocation)

@@ -38,6 +38,10 @@ CUresult memory_alloc(struct allocation **out, struct context *context, enum mem
 CUresult memory_take(struct allocation **out, struct context *context, enum memory_kind kind, struct range block);
 /* Adds an allocation for addresses that do not come from heap_alloc(). */
 CUresult memory_adopt(struct allocation **out, struct context *context, enum memory_kind kind, struct range range);
+/* Makes it the program's, which has asked for it in that context. Frees it on failure. */
+CUresult memory_hand_out(struct allocation *allocation, const struct context *context);
+/* Gives it to another context, or to none. */
+void memory_set_owner(struct allocation *allocation, struct context *context);
 /* At once: see context_drain() for work that may use it. Accepts NULL. */
 void memory_free(struct allocation *allocation);
 void memory_free_all(struct context *context);
@@ -63,8 +67,9 @@ void memory_await_accesses(void);
 /* Fails the context because memory was freed under `work`, which was still to use it. */
 void memory_report_lost(struct context *context, const char *work);
 
-/* From now on the checker is told of every allocation, those that exist included, and new ones get a margin. */
-void memory_start_tracking(void);
+/* From now on the checker is told of every allocation, those that exist included, and new ones get a margin.
+ * False when memory ran out. */
+bool memory_start_tracking(void);
 
 size_t memory_total(void);
 size_t memory_available(void);

@@ -1,7 +1,6 @@
 /* An allocation is made at once, and freed when its stream gets there. A pool keeps accounts and no memory. */
 #include "cpu/memory/mempool.h"
 
-#include "cpu/check/regions.h"
 #include "cpu/memory/interprocess.h"
 #include "cpu/streams/capture.h"
 
@@ -298,8 +297,8 @@ static CUresult take_from_pool(CUdeviceptr *address, struct mempool *pool, struc
         return REFUSE(CUDA_ERROR_OUT_OF_MEMORY, "the pool has no room for %zu bytes", size);
     struct allocation *allocation = NULL;
     CUresult status = memory_alloc(&allocation, NULL, pool->kind, size);
-    if (!status && context->checker)
-        regions_hand_out(allocation->range.start, context->checker);
+    if (!status)
+        status = memory_hand_out(allocation, context);
     return status ? status : ANSWER(address, enrol(pool, allocation));
 }
 
@@ -350,6 +349,18 @@ static void drop_free(struct op *op)
     reprieve((struct free_op *)op);
 }
 
+/* `allocation` may be NULL in a capture. */
+static CUresult free_graph_memory(struct stream *stream, struct allocation *allocation, CUdeviceptr address)
+{
+    struct op *op = NULL;
+    if (!stream->capture && !allocation->graph_live)
+        return REFUSE(CUDA_ERROR_INVALID_VALUE, "the graph's allocation at %#llx is not live", address);
+    CUresult status = graph_free_op_new(&op, address);
+    if (!status && !(status = stream_submit(stream, op)) && !stream->capture)
+        graph_memory_set_live(allocation, false); /* the operation holds it until the stream gets there */
+    return status;
+}
+
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle)
 {
     static const struct op_type type = {.node_type = CU_GRAPH_NODE_TYPE_MEM_FREE,
@@ -362,16 +373,8 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle)
     if (status || !address)
         return status;
     struct allocation *allocation = memory_find(address);
-    if (stream->capture || (allocation && (allocation->in_graph || allocation->graph_live))) {
-        struct op *op = NULL;
-        if (!stream->capture && !allocation->graph_live)
-            return REFUSE(CUDA_ERROR_INVALID_VALUE, "the graph's allocation at %#llx is not live", address);
-        if ((status = graph_free_op_new(&op, address)))
-            return status;
-        if (!stream->capture)
-            graph_memory_set_live(allocation, false); /* the operation holds it until the stream gets there */
-        return stream_submit(stream, op);
-    }
+    if (stream->capture || (allocation && (allocation->in_graph || allocation->graph_live)))
+        return free_graph_memory(stream, allocation, address);
     if (!allocation || allocation->range.start != address || allocation->internal || allocation->freed_by ||
         (!allocation->pool && allocation->kind != MEMORY_DEVICE))
         return REFUSE(CUDA_ERROR_INVALID_VALUE, "%#llx is no allocation that a stream can free", address);
@@ -385,9 +388,11 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle)
     if (allocation->pool)
         ring_append(&allocation->pool->leaving, &op->link);
     /* From here on its context's end must not free it as well. */
-    ring_remove(&allocation->link);
-    allocation->context = NULL;
-    return stream_submit(stream, &op->op);
+    struct context *owner = allocation->context;
+    memory_set_owner(allocation, NULL);
+    if ((status = stream_submit(stream, &op->op)))
+        memory_set_owner(allocation, owner);
+    return status;
 }
 
 /* The file that stands for a pool, made when it is first needed. */

@@ -88,7 +88,7 @@ static void run_kernel(struct op *op, struct context *context)
     launch.find_image = find_image;
     launch.owner = context;
 
-    enum lanes_fault fault = LANES_FAULT_TRAP;
+    enum lanes_fault fault = EXEC_NO_FAULT;
     driver_unlock();
     gantry_error *error = services_run(context->services, &launch, &fault);
     /* A failed assertion has spoken for itself, and whatever cancelled a kernel is the real cause. */
@@ -159,7 +159,7 @@ CUresult launch_submit(CUfunction handle, const struct exec_launch *shape, CUstr
     struct op *op = NULL;
     if ((status = kernel_op_new(&op, function, shape, args, extra)) || (status = stream_submit(stream, op)))
         return stream->capture ? capture_spoil(stream->capture, status) : status;
-    return launches_block() && !stream->capture ? stream_wait(stream) : CUDA_SUCCESS;
+    return launches_block() && !stream->capture ? stream_wait_for_last(stream) : CUDA_SUCCESS;
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,

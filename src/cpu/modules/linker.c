@@ -8,13 +8,18 @@
 
 #include <string.h>
 
+struct input {
+    const char *name;
+    bool added; /* one that was refused defines nothing */
+};
+
 struct linker {
     struct object object;
     bool busy; /* a call is working on it without the lock */
     struct jit_options jit;
     struct arena arena;
     LIST(const struct image *) images;
-    struct map defined; /* the input that gives each strong symbol of the PTX so far */
+    struct map defined; /* the struct input that gives each strong symbol of the PTX so far */
     bool clashed;
 };
 
@@ -69,35 +74,36 @@ CUresult cuLinkDestroy(CUlinkState handle)
     return linker ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
-static CUresult define(struct linker *linker, const char *input, const char *symbol)
+static CUresult define(struct linker *linker, struct input *input, const char *symbol)
 {
     size_t length = strlen(symbol);
     const char *key = arena_strndup(&linker->arena, symbol, length);
     void **slot = key ? map_slot(&linker->defined, &linker->arena, key, length) : NULL;
     if (!slot)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    if (!*slot) {
-        *slot = (void *)input;
+    const struct input *earlier = *slot;
+    if (!earlier || !earlier->added) {
+        *slot = input;
         return CUDA_SUCCESS;
     }
     linker->clashed = true;
-    explain_with(error_new(GANTRY_ERROR_LINK, "%s is defined in both %s and %s", symbol, (const char *)*slot, input));
+    explain_with(error_new(GANTRY_ERROR_LINK, "%s is defined in both %s and %s", symbol, earlier->name, input->name));
     return CUDA_ERROR_UNKNOWN;
 }
 
 /* A GPU's linker compiles each input as it comes, so faults in one, and second definitions, show then. */
-static CUresult check_ptx(struct linker *linker, const char *name, const char *text, size_t length)
+static CUresult check_ptx(struct linker *linker, struct input *input, const char *text, size_t length)
 {
     struct arena scratch = {0};
     const struct ptx_module *ptx = NULL;
-    CUresult status = refuse_error(program_parse(&ptx, &scratch, name, text, length));
+    CUresult status = refuse_error(program_parse(&ptx, &scratch, input->name, text, length));
     for (uint32_t i = 0; !status && i < ptx->func_count; i++) {
         if (ptx->funcs[i]->linkage == PTX_VISIBLE && ptx->funcs[i]->defined)
-            status = define(linker, name, ptx->funcs[i]->name);
+            status = define(linker, input, ptx->funcs[i]->name);
     }
     for (uint32_t i = 0; !status && i < ptx->var_count; i++) {
         if (ptx->vars[i]->linkage == PTX_VISIBLE && has_storage(ptx->vars[i]))
-            status = define(linker, name, ptx->vars[i]->name);
+            status = define(linker, input, ptx->vars[i]->name);
     }
     arena_release(&scratch);
     return status;
@@ -121,13 +127,15 @@ static CUresult add_input(struct linker *linker, CUjitInputType type, const void
 
     char *copy = arena_alloc(&linker->arena, size + 1, 1);
     const struct image *image = NULL;
-    if (!copy || !(name = arena_strndup(&linker->arena, name, strlen(name))))
+    struct input *input = ARENA_NEW(&linker->arena, struct input, 1);
+    if (!copy || !input || !(input->name = arena_strndup(&linker->arena, name, strlen(name))))
         return CUDA_ERROR_OUT_OF_MEMORY;
     memcpy(copy, data, size);
-    CUresult status = text ? check_ptx(linker, name, copy, size) : CUDA_SUCCESS;
-    if (status || (status = refuse_error(image_open(&image, &linker->arena, name, copy, size))))
+    CUresult status = text ? check_ptx(linker, input, copy, size) : CUDA_SUCCESS;
+    if (status || (status = refuse_error(image_open(&image, &linker->arena, input->name, copy, size))))
         return status;
-    return LIST_PUSH(&linker->arena, linker->images, image) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    input->added = LIST_PUSH(&linker->arena, linker->images, image);
+    return input->added ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 static CUresult add(CUlinkState handle, CUjitInputType type, const void *data, size_t size, const char *name,

@@ -150,6 +150,7 @@ static enum runtime_status queue_child(struct grid *grid, const struct buffer *b
     child->work = (struct work){.run = run_child, .function = object_retain(function)};
     child->kernel = launch.kernel;
     child->shape = buffer->shape;
+    memcpy(child->shape.grid, launch.grid, sizeof launch.grid); /* the kernel may count it in clusters */
     memcpy(child->cluster, launch.cluster, sizeof child->cluster);
     if (buffer->address)
         memcpy(child->params, (const void *)buffer->address, MIN(size, buffer->size));

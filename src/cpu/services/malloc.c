@@ -18,7 +18,7 @@ static void open_heap(struct services *services)
     struct allocation *memory = NULL;
     if (!services->heap_in_use && size && !memory_alloc(&memory, services->context, MEMORY_DEVICE, size)) {
         if (services->context->checker)
-            regions_divide(memory->range.start);
+            regions_forget(memory->range); /* its blocks are added one by one */
         pthread_mutex_lock(&services->heap_lock);
         services->heap_in_use = address_pool_add(&services->heap, memory->range.start, size);
         pthread_mutex_unlock(&services->heap_lock);

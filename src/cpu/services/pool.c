@@ -115,7 +115,7 @@ uint64_t address_pool_take(struct address_pool *pool, uint64_t size, uint64_t al
     struct chunk *rest = chunk->size > size ? split(chunk, size) : NULL;
     if (rest)
         set_free(pool, rest);
-    if (!tsearch(chunk, &pool->taken, compare_chunks)) {
+    if (chunk->size > size || !tsearch(chunk, &pool->taken, compare_chunks)) {
         set_free(pool, chunk);
         return 0;
     }

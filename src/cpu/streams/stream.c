@@ -167,14 +167,11 @@ static bool waits_for_others(const struct stream *stream)
     return stream == context->legacy_stream && !ring_empty(&context->busy_streams);
 }
 
-CUresult stream_wait(struct stream *stream)
+CUresult stream_wait_for_last(struct stream *stream)
 {
-    CUresult status = waits_for_others(stream) ? stream_append(NULL, stream, NULL, NULL) : CUDA_SUCCESS;
-    if (status)
-        return status;
     struct context *context = object_retain(stream->object.context);
     task_wait(stream->last);
-    status = context_status(context);
+    CUresult status = context_status(context);
     object_release(context);
     return status;
 }
@@ -241,7 +238,11 @@ CUresult cuStreamSynchronize(CUstream handle)
     CUresult status = find_to_observe(&stream, handle);
     if (status)
         return status;
-    return stream->object.context->ending ? context_status(stream->object.context) : stream_wait(stream);
+    if (stream->object.context->ending)
+        return context_status(stream->object.context);
+    if (waits_for_others(stream) && (status = stream_append(NULL, stream, NULL, NULL)))
+        return status;
+    return stream_wait_for_last(stream);
 }
 
 CUresult cuStreamQuery(CUstream handle)

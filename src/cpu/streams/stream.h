@@ -48,8 +48,9 @@ void stream_task_done(struct stream *stream, const struct task *task);
 
 /* Whether new work could begin at once. */
 bool stream_idle(const struct stream *stream);
-/* Waits for the stream's work, and gives the context's status. Lets go of the lock. */
-CUresult stream_wait(struct stream *stream);
+/* Waits for the stream's newest task, and gives the context's status. It needs no memory, so a call that has just
+ * queued work is sure to outlast it. Lets go of the lock. */
+CUresult stream_wait_for_last(struct stream *stream);
 /* Likewise, for all the context's work. */
 CUresult context_wait(struct context *context);
 /* What freeing memory does first: the same, but it refuses during a capture. */

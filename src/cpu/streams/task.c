@@ -7,7 +7,7 @@
 #include "cpu/streams/task.h"
 
 #include "base/alloc.h"
-#include "cpu/exec/spawn.h"
+#include "base/thread.h"
 #include "cpu/streams/stream.h"
 
 #include <semaphore.h>
@@ -177,7 +177,7 @@ static void *serve(void *unused);
 
 static bool start_thread(void)
 {
-    bool started = spawn_thread(serve, NULL, STACK_SIZE);
+    bool started = thread_start(NULL, serve, NULL, STACK_SIZE);
     thread_count += started;
     return started;
 }

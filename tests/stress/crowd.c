@@ -1,0 +1,47 @@
+#include "stress/crowd.h"
+
+#include "support/inputs.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+static void *workspace;
+static pthread_barrier_t barrier;
+static void (*task)(unsigned number);
+
+static void remove_cache(void)
+{
+    workspace_teardown(&workspace);
+}
+
+void crowd_prepare(void)
+{
+    assert_int_equal(workspace_setup(&workspace), 0);
+    atexit(remove_cache);
+    setenv("GANTRY_CACHE_DIR", workspace_path(workspace, "cache"), 1);
+    setenv("GANTRY_CPU_THREADS", "4", 1);
+}
+
+void crowd_meet(void)
+{
+    pthread_barrier_wait(&barrier);
+}
+
+static void *start(void *number)
+{
+    crowd_meet();
+    task((uintptr_t)number);
+    return NULL;
+}
+
+void crowd_run(void (*run)(unsigned number))
+{
+    pthread_t threads[CROWD];
+    task = run;
+    pthread_barrier_init(&barrier, NULL, CROWD);
+    for (uintptr_t i = 0; i < CROWD; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, start, (void *)i), 0);
+    for (size_t i = 0; i < CROWD; i++)
+        pthread_join(threads[i], NULL);
+    pthread_barrier_destroy(&barrier);
+}

@@ -24,9 +24,13 @@ install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
 	@if [ -z "$(DESTDIR)" ] && [ -w /etc/ld.so.cache ]; then PATH="$$PATH:/sbin" ldconfig; fi
 
+# CPack would write over the list of what `make install` wrote, or fail where root owns that.
+deb: manifest = $(BUILD)/install_manifest.txt
 deb: all
 	@scripts/dependencies deb
-	cpack --config $(BUILD)/CPackConfig.cmake
+	@[ ! -e $(manifest) ] || mv -n $(manifest) $(manifest).kept
+	cpack --config $(BUILD)/CPackConfig.cmake; status=$$?; rm -f $(manifest); \
+	    [ ! -e $(manifest).kept ] || mv $(manifest).kept $(manifest); exit $$status
 
 record-api:
 	@scripts/dependencies build service demo

@@ -1,6 +1,7 @@
 #include "base/demangle.h"
 
 #include "base/alloc.h"
+#include "base/escape.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -82,19 +83,7 @@ char *demangle(const char *symbol)
 const char *demangle_in(struct arena *arena, const char *symbol)
 {
     char *plain = demangle(symbol);
-    if (!plain) {
-        if (arena->escape)
-            longjmp(*arena->escape, 1);
-        return NULL;
-    }
-    jmp_buf *escape = arena->escape; /* a jump from here would leak `plain` */
-    arena->escape = NULL;
-    const char *copy = arena_strndup(arena, plain, strlen(plain));
-    arena->escape = escape;
-    mem_free(plain);
-    if (!copy && escape)
-        longjmp(*escape, 1);
-    return copy;
+    return arena_adopt(arena, plain, plain ? strlen(plain) : 0);
 }
 
 /* The offset of the bracket that opens the group which ends just before `end`; `end` itself if there is none. */

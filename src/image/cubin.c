@@ -346,7 +346,7 @@ gantry_error *image_cubin_outline(const struct ptx_outline **out, struct arena *
                                   const void *bytes, size_t size)
 {
     struct outliner outliner = {.name = name, .cubin = {bytes, size}};
-    gantry_error *err = image_guard(arena, outline_cubin, &outliner);
+    gantry_error *err = arena_guard(arena, outline_cubin, &outliner);
     if (!err)
         *out = outliner.result;
     return err;

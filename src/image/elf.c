@@ -160,7 +160,7 @@ bool image_host_defines(const struct image_unit *unit, const char *symbol)
 {
     struct arena scratch = {0};
     struct host_search search = {.unit = unit, .symbol = symbol};
-    error_free(image_guard(&scratch, search_host, &search));
+    error_free(arena_guard(&scratch, search_host, &search));
     arena_release(&scratch);
     return search.found;
 }

@@ -124,7 +124,7 @@ gantry_error *image_entry_read(const char **out, size_t *size, struct arena *are
                                const struct image_entry *entry)
 {
     struct unpacking job = {.unit = unit, .entry = entry};
-    gantry_error *err = image_guard(arena, unpack, &job);
+    gantry_error *err = arena_guard(arena, unpack, &job);
     if (!err) {
         *out = job.bytes;
         *size = job.size;
@@ -210,7 +210,7 @@ gantry_error *image_debug_ptx(const struct image_entry **out, struct arena *aren
                               uint32_t sm)
 {
     struct debug_search search = {.unit = unit, .sm = sm};
-    gantry_error *err = image_guard(arena, find_debug_text, &search);
+    gantry_error *err = arena_guard(arena, find_debug_text, &search);
     if (!err)
         *out = search.found;
     return err;

@@ -256,7 +256,7 @@ gantry_error *image_write_fatbin(const void **out, size_t *size, struct arena *a
                                  size_t count)
 {
     struct fatbin_writer writer = {.codes = codes, .count = count};
-    gantry_error *err = image_guard(arena, write_fatbin, &writer);
+    gantry_error *err = arena_guard(arena, write_fatbin, &writer);
     if (!err) {
         *out = writer.result.data;
         *size = writer.result.size;

@@ -15,19 +15,6 @@ struct wrapper {
     const uint8_t *const *unlinked; /* in version 2: fatbins, and then NULL */
 };
 
-gantry_error *image_guard(struct arena *arena, gantry_error *(*job)(struct arena *, void *), void *context)
-{
-    jmp_buf escape, *outer = arena->escape;
-    if (setjmp(escape)) {
-        arena->escape = outer;
-        return error_no_memory();
-    }
-    arena->escape = &escape;
-    gantry_error *err = job(arena, context);
-    arena->escape = outer;
-    return err;
-}
-
 gantry_error *image_damaged(const char *name, const char *damage)
 {
     return error_with_fix(error_at(GANTRY_ERROR_BAD_IMAGE, (struct place){.file = name}, "cannot be read: %s", damage),
@@ -274,7 +261,7 @@ static gantry_error *open_image(struct arena *arena, void *context)
 
 static gantry_error *finish_opening(const struct image **out, struct arena *arena, struct opening *opening)
 {
-    gantry_error *err = image_guard(arena, open_image, opening);
+    gantry_error *err = arena_guard(arena, open_image, opening);
     if (!err)
         *out = opening->result;
     return err;

@@ -2,6 +2,7 @@
  * they report damage as a static phrase ("its section table is cut short"), NULL meaning none. */
 #pragma once
 
+#include "base/escape.h"
 #include "image/image.h"
 
 #include <elf.h>
@@ -29,8 +30,6 @@ static inline bool starts_with(const char *text, const char *prefix)
     return !strncmp(text, prefix, strlen(prefix));
 }
 
-/* Runs `job` with an escape of its own on the arena. */
-gantry_error *image_guard(struct arena *arena, gantry_error *(*job)(struct arena *, void *), void *context);
 RETURNS_ERROR gantry_error *image_damaged(const char *name, const char *damage);
 /* A copy that is safe to print: control characters become question marks. */
 const char *image_printable(struct arena *arena, const char *text, size_t length);

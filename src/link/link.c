@@ -2,6 +2,7 @@
 #include "link/internal.h"
 
 #include "base/demangle.h"
+#include "base/escape.h"
 
 /* Each name maps to whether it has come more than once. */
 static void count_name(struct linker *linker, struct map *names, const char *name)
@@ -229,10 +230,9 @@ static problem *run(struct linker *linker)
     return has_ptx ? link_merge(linker, &parts[0]) : NULL;
 }
 
-static gantry_error *try_run(struct linker *linker)
+static gantry_error *run_guarded(struct arena *arena, void *linker)
 {
-    if (setjmp(*linker->arena->escape))
-        return error_no_memory();
+    (void)arena;
     problem *found = run(linker);
     return found ? error_copy(found) : NULL;
 }
@@ -243,10 +243,7 @@ gantry_error *link_images(const struct link **out, struct arena *arena, const st
     static const struct link_options defaults;
     struct linker linker = {
         .arena = arena, .images = images, .image_count = count, .options = options ? options : &defaults};
-    jmp_buf escape, *outer = arena->escape;
-    arena->escape = &escape;
-    gantry_error *err = try_run(&linker);
-    arena->escape = outer;
+    gantry_error *err = arena_guard(arena, run_guarded, &linker);
     text_release(&linker.scratch);
     if (!err)
         *out = linker.result;

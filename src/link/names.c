@@ -2,6 +2,7 @@
 #include "link/internal.h"
 
 #include "base/demangle.h"
+#include "base/escape.h"
 #include "base/nearest.h"
 
 enum { MAX_CANDIDATES_LISTED = 12 };
@@ -178,24 +179,21 @@ static gantry_error *miss(struct search *search)
     return not_found(search, message);
 }
 
-static gantry_error *find(const struct link_symbol **out, struct search *search, const char *name)
+static gantry_error *find(struct arena *arena, void *context)
 {
-    if (setjmp(*search->arena.escape))
-        return error_no_memory();
-    search->query = name_query(&search->arena, name);
+    struct search *search = context;
+    search->query = name_query(arena, search->query.text);
     match(search, search->link->symbols, search->link->symbol_count, search->kind);
-    if (search->matches.count != 1)
-        return search->matches.count ? ambiguous(search) : miss(search);
-    *out = search->matches.items[0];
-    return NULL;
+    return search->matches.count == 1 ? NULL : search->matches.count ? ambiguous(search) : miss(search);
 }
 
 gantry_error *link_find(const struct link_symbol **out, const struct link *link, enum ptx_symbol_kind kind,
                         const char *name)
 {
-    jmp_buf escape;
-    struct search search = {.arena.escape = &escape, .link = link, .kind = kind};
-    gantry_error *err = find(out, &search, name);
+    struct search search = {.link = link, .kind = kind, .query.text = name};
+    gantry_error *err = arena_guard(&search.arena, find, &search);
+    if (!err)
+        *out = search.matches.items[0];
     arena_release(&search.arena);
     text_release(&search.text);
     return err;

@@ -6,17 +6,22 @@
 
 #include <stdio.h>
 
+struct call {
+    build_step *step;
+    struct build *build;
+    void *context;
+};
+
+static gantry_error *take_step(struct arena *arena, void *context)
+{
+    (void)arena;
+    const struct call *call = context;
+    return call->step(call->build, call->context);
+}
+
 gantry_error *build_guarded(struct build *build, build_step *step, void *context)
 {
-    jmp_buf escape;
-    if (setjmp(escape)) {
-        build->arena.escape = NULL;
-        return error_no_memory();
-    }
-    build->arena.escape = &escape;
-    gantry_error *err = step(build, context);
-    build->arena.escape = NULL;
-    return err;
+    return arena_guard(&build->arena, take_step, &(struct call){step, build, context});
 }
 
 void build_release(struct build *build)

@@ -1,6 +1,5 @@
 #include "runtime/source/headers.h"
 
-#include "base/alloc.h"
 #include "base/file.h"
 #include "base/map.h"
 
@@ -30,18 +29,6 @@ struct walk {
     struct map seen, macros;
     LIST(struct computed) computed;
 };
-
-char *arena_adopt(struct arena *arena, char *string, size_t length)
-{
-    jmp_buf *escape = arena->escape;
-    arena->escape = NULL;
-    char *copy = arena_strndup(arena, string, length);
-    arena->escape = escape;
-    mem_free(string);
-    if (!copy)
-        longjmp(*escape, 1);
-    return copy;
-}
 
 static void add_text(struct walk *walk, const char *path, const char *text, size_t size)
 {

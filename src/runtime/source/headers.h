@@ -2,6 +2,7 @@
  * Conditions are not evaluated: every #include counts, in every folder that could answer it. */
 #pragma once
 
+#include "base/escape.h"
 #include "cuda/compiler.h"
 #include "runtime/types/token.h"
 
@@ -15,6 +16,3 @@ void headers_find(struct headers *out, struct arena *arena, const struct toolkit
                   const struct compile_job *job);
 /* Whether any of the texts holds the word. */
 bool headers_mention(const struct headers *headers, struct token word);
-
-/* Moves a string of `length` bytes from the heap to an arena with an escape. */
-char *arena_adopt(struct arena *arena, char *string, size_t length);

@@ -1,8 +1,9 @@
 /* gantry exec: becomes the command, in an environment that leads CUDA programs, and their builds, to the device. */
+#include "base/alloc.h"
 #include "cli/commands.h"
 #include "cli/findings.h"
+#include "cli/private.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -60,14 +61,9 @@ static gantry_error *add(const struct addition *addition, const char *folder)
     return err;
 }
 
-static gantry_error *lead_to_cpu(void)
+static gantry_error *lead_to_folder(const char *folder)
 {
-    Dl_info library;
-    char home[PATH_MAX], folder[PATH_MAX + 16], redirect[2 * PATH_MAX];
-    if (!dladdr(gantry_version(), &library) || !realpath(library.dli_fname, home))
-        return error_new(GANTRY_ERROR_DEVICE, "gantry cannot tell where libgantry was loaded from");
-    *strrchr(home, '/') = '\0';
-    snprintf(folder, sizeof folder, "%s/gantry/cpu", home);
+    char redirect[2 * PATH_MAX];
     snprintf(redirect, sizeof redirect, "%s" REDIRECT, folder);
     if (access(redirect, R_OK) != 0)
         return error_with_fix(error_new(GANTRY_ERROR_DEVICE, "%s is missing", redirect), "build gantry again");
@@ -77,6 +73,16 @@ static gantry_error *lead_to_cpu(void)
     gantry_error *err = set_variable("GANTRY_DEVICE", "cpu");
     for (size_t i = 0; !err && i < ARRAY_LEN(additions); i++)
         err = add(&additions[i], folder);
+    return err;
+}
+
+static gantry_error *lead_to_cpu(void)
+{
+    char *folder = NULL;
+    gantry_error *err = private_file_path(&folder, "cpu");
+    if (folder)
+        err = lead_to_folder(folder);
+    mem_free(folder);
     return err;
 }
 

@@ -2,10 +2,7 @@
 
 #include "base/alloc.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -22,17 +19,6 @@ const struct service_command *service_command_named(const char *name)
         if (!strcmp(command->name, name))
             return command;
     return NULL;
-}
-
-gantry_error *private_file_path(char **out, const char *name)
-{
-    Dl_info library;
-    char home[PATH_MAX];
-    if (!dladdr(gantry_version(), &library) || !realpath(library.dli_fname, home))
-        return error_new(GANTRY_ERROR_DEVICE, "gantry cannot tell where libgantry was loaded from");
-    struct text path = {0};
-    text_printf(&path, "%.*s/gantry/%s", (int)(strrchr(home, '/') - home), home, name);
-    return (*out = text_take(&path)) ? NULL : error_no_memory();
 }
 
 gantry_error *service_command_exec(const struct service_command *command, char **argv)

@@ -1,7 +1,7 @@
 /* The commands of service.def. */
 #pragma once
 
-#include "cli/errors.h"
+#include "cli/private.h"
 
 struct service_command {
     const char *name, *program, *usage, *summary, *example;
@@ -13,5 +13,3 @@ extern const struct service_command service_commands[]; /* ends with a NULL name
 const struct service_command *service_command_named(const char *name);
 /* Becomes the command's program. `argv[1]` is the command's name. Returns only if it fails. */
 gantry_error *service_command_exec(const struct service_command *command, char **argv);
-/* The path of a file in the folder lib/gantry/ beside libgantry, for mem_free(). */
-gantry_error *private_file_path(char **out, const char *name);

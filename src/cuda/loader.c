@@ -1,12 +1,13 @@
 #include "cuda/loader.h"
 
+#include "base/library.h"
+
 #include <dlfcn.h>
 #include <glob.h>
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,16 +18,6 @@ enum { OLDEST_DRIVER = 12000 };
 
 static struct cuda_driver gpu_driver, cpu_driver;
 static struct cuda_search gpu_search, cpu_search;
-
-bool cuda_own_folder(char *folder, size_t size)
-{
-    Dl_info info;
-    char path[PATH_MAX];
-    if (!dladdr(&gpu_driver, &info) || !info.dli_fname || !realpath(info.dli_fname, path))
-        return false;
-    *strrchr(path, '/') = '\0';
-    return (size_t)snprintf(folder, size, "%s", path) < size;
-}
 
 static gantry_error *bind_calls(struct cuda_driver *driver, void *library)
 {
@@ -128,7 +119,7 @@ static void search_gpu(void)
 static bool cpu_driver_path(char path[PATH_MAX])
 {
     static const char below[] = "/gantry/cpu/libcuda.so.1";
-    if (!cuda_own_folder(path, PATH_MAX - sizeof below))
+    if (!library_folder(path, &cpu_driver) || strlen(path) > PATH_MAX - sizeof below)
         return false;
     memcpy(path + strlen(path), below, sizeof below);
     return true;
@@ -152,14 +143,14 @@ static gantry_error *open_cpu_driver(void)
     CUresult result = start(&cpu_driver);
     if (result)
         return error_with_context(cuda_error(&cpu_driver, result), "the CPU driver does not start");
-    cpu_search = (struct cuda_search){.driver = &cpu_driver};
+    cpu_search.driver = &cpu_driver;
+    cpu_search.broken = false;
     return NULL;
 }
 
 static void search_cpu(void)
 {
-    const gantry_error *problem = open_cpu_driver();
-    cpu_search.problem = problem;
+    cpu_search.problem = open_cpu_driver();
 }
 
 const struct cuda_search *cuda_find_gpu_driver(void)

@@ -117,6 +117,3 @@ bool cuda_is_fault(CUresult result);
 
 /* The newest PTX that the driver or toolkit of a CUDA version (13000) compiles, as 10 * major + minor. */
 uint32_t cuda_ptx_version(uint32_t cuda_version);
-
-/* The folder of the library that holds this code, with links followed, in `size` bytes. False if it is unknown. */
-bool cuda_own_folder(char *folder, size_t size);

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "cuda/loader.h"
+#include "base/library.h"
 
 #include <glob.h>
 #include <limits.h>
@@ -210,7 +210,7 @@ static void add_library_folder(struct search *search, const char *folder)
 static void add_own_site(struct search *search)
 {
     char folder[PATH_MAX];
-    char *site = cuda_own_folder(folder, sizeof folder) ? strstr(folder, "-packages/") : NULL;
+    char *site = library_folder(folder, majors) ? strstr(folder, "-packages/") : NULL;
     if (site) {
         site[strlen("-packages")] = '\0';
         add_site_packages(search, folder);

@@ -13,11 +13,6 @@
 
 _Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold every 64-bit integer");
 
-bool dtype_is_float(gantry_dtype dtype)
-{
-    return dtype == GANTRY_F16 || dtype == GANTRY_BF16 || dtype == GANTRY_F32 || dtype == GANTRY_F64;
-}
-
 static bool dtype_is_integer(gantry_dtype dtype)
 {
     return dtype != GANTRY_UNTYPED && !dtype_is_float(dtype);

@@ -1,11 +1,10 @@
 /* Numbers as text, in both directions. The command never sets a locale, so the decimal mark is a point. */
 #pragma once
 
+#include "base/dtype.h"
 #include "cli/errors.h"
 
 enum { NUMBER_TEXT_SIZE = 48 };
-
-bool dtype_is_float(gantry_dtype dtype);
 
 /* Whether all of `text` is one number: decimal, hexadecimal, nan, inf, true or false. */
 bool is_number(const char *text);

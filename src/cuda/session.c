@@ -105,7 +105,7 @@ static char *restore_paths(struct session *session, const char *text, bool quote
             if (strncmp(found, session->aliases.items[i].seen, strlen(session->aliases.items[i].seen)) == 0)
                 alias = session->aliases.items[i];
         for (const char *c = alias.meant; *c; c++)
-            text_append(&copy, quoted && (*c == '"' || *c == '\\' || *c < ' ') ? "_" : c, 1);
+            text_append(&copy, quoted && (*c == '"' || *c == '\\' || (signed char)*c < ' ') ? "_" : c, 1);
         text = found + strlen(alias.seen);
     }
     text_puts(&copy, text);

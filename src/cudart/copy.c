@@ -267,8 +267,6 @@ static rt_status copy_peer(void *to, int to_device, const void *from, int from_d
     return copy_bytes(to, from, size, RT_DEVICE_TO_DEVICE, stream);
 }
 
-#define UNPACK(...) __VA_ARGS__
-
 /* An entry point, and its twin that takes a stream as well. */
 #define WITH_ASYNC(name, parameters, function, ...)            \
     rt_status name(UNPACK parameters)                          \

@@ -3,6 +3,9 @@
 
 #include "cudart/cudart.h"
 
+/* Takes the brackets off a macro's list of parameters. */
+#define UNPACK(...) __VA_ARGS__
+
 /* From a cudaMemcpy3DParms, which counts an array's elements, and back. */
 rt_status rt_box_from_copy(CUDA_MEMCPY3D *box, const struct rt_copy *copy);
 rt_status rt_box_to_copy(struct rt_copy *copy, const CUDA_MEMCPY3D *box);

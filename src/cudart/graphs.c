@@ -65,8 +65,6 @@ rt_status rt_get_kernel(CUgraphNode node, struct rt_kernel_node *out)
     return 0;
 }
 
-#define UNPACK(...) __VA_ARGS__
-
 /* rt_add_NAME, rt_set_NAME and rt_update_NAME, for a copy that `make_box` describes. */
 #define COPY_NODE(name, parameters, make_box, ...)                                                    \
     rt_status rt_add_##name(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count, \

@@ -1,7 +1,6 @@
 /* Work on a device: entering its context, waiting, cancelling, and telling which kernel failed. */
+#include "base/clock.h"
 #include "runtime/device/device.h"
-
-#include <time.h>
 
 enum { SUSPECTS_SHOWN = 4 };
 
@@ -172,13 +171,6 @@ void gantry_device_cancel(gantry_device *device)
     device_cancel_siblings(device);
 }
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 /* The default stream is what tells that a kernel is stuck, and a non-blocking stream would hide one from it. */
 static void show_to_default_stream(const struct cuda_driver *driver, CUstream stream, CUevent event)
 {
@@ -198,10 +190,10 @@ static gantry_error *poll_work(gantry_device *device, CUstream stream, CUevent e
     const struct cuda_driver *driver = device->driver;
     if (timeout == 0 && device->info.can_cancel)
         return NULL;
-    double start = now();
+    uint64_t start = clock_nanoseconds();
     while (!device->cancelled &&
            (event ? driver->cuEventQuery(event) : driver->cuStreamQuery(stream)) == CUDA_ERROR_NOT_READY) {
-        double waited = now() - start;
+        double waited = 1e-9 * (double)(clock_nanoseconds() - start);
         if (timeout > 0 && waited >= timeout)
             device_cancel(device, timeout);
         else if (waited > spin_seconds)

@@ -3,8 +3,6 @@
 
 #include "base/alloc.h"
 
-#define REFUSE(...) error_new(GANTRY_ERROR_ARGUMENT, __VA_ARGS__)
-
 /* A copy between two drivers goes through the host in pieces of this size. */
 enum { PIECE = 16 << 20 };
 

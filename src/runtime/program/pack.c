@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 
-#define REFUSE(...) error_new(GANTRY_ERROR_ARGUMENT, __VA_ARGS__)
 #define STATE_TYPES "state each number's type, as in {f32:1.5,i32:2}, or give a prototype"
 
 static bool is_aggregate(const gantry_type *type)

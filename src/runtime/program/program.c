@@ -94,7 +94,7 @@ static gantry_error *read_function_table(gantry_program *program)
         !(err = device_check(device, device->driver->cuModuleGetGlobal_v2(&table, &size, program->modules[0],
                                                                           program->first_link->function_table))))
         err = device_read(addresses, device, table, count * sizeof *addresses, NULL);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !err; i++) {
         const struct ptx_symbol *compiled = program->first_link->functions[i]->declaration;
         const char *full = demangle_in(&build->arena, compiled->name);
         const char *passing = passing_of(&build->arena, full + demangled_parts(full).parameters);
@@ -118,14 +118,13 @@ static gantry_error *load_optimised(gantry_program *program, const char *archite
     return NULL;
 }
 
-static bool has_state(const struct build *build)
+const gantry_symbol *program_state(const gantry_program *program)
 {
-    for (size_t i = 0; i < build->contents.variable_count; i++) {
-        const gantry_symbol *variable = build->contents.variables[i];
-        if (!variable->type->is_const && strcmp(variable->space, "shared") != 0)
-            return true;
-    }
-    return false;
+    const gantry_contents *contents = &program->build.contents;
+    for (size_t i = 0; i < contents->variable_count; i++)
+        if (!contents->variables[i]->type->is_const && strcmp(contents->variables[i]->space, "shared") != 0)
+            return contents->variables[i];
+    return NULL;
 }
 
 /* A line of the PTX that a source was compiled to is none of the source's. */
@@ -168,8 +167,8 @@ static gantry_error *load_code(struct build *build, void *context)
     for (uint32_t i = 0; i < link->need_count; i++)
         program->prints |= strcmp(link->needs[i].declaration->name, "vprintf") == 0;
     program->prints |= link->opaque && linked.bytes && memmem(linked.bytes, linked.size, "vprintf", sizeof "vprintf");
-    program->rooted =
-        program->prints || *build->options.functions || has_state(build) || device->info.checks || device->info.seed;
+    program->rooted = program->prints || *build->options.functions || program_state(program) || device->info.checks ||
+                      device->info.seed;
     return read_function_table(program);
 }
 

@@ -69,6 +69,8 @@ struct gantry_variable {
 
 /* Loads the program's inputs again, for one more kernel. Needs the program's lock. */
 gantry_error *program_instantiate(gantry_program **out, gantry_program *program, const char *kernel);
+/* Some variable that outlasts a launch and may change, or NULL. */
+const gantry_symbol *program_state(const gantry_program *program);
 /* An index into the modules. */
 uint32_t program_module(const gantry_program *program, const struct link_symbol *symbol);
 struct region variable_region(const gantry_variable *variable);

@@ -100,14 +100,13 @@ static bool may_be_template(const gantry_program *program, const char *name)
 
 static gantry_error *instantiate(gantry_program **program, uint32_t *index, const char *name)
 {
-    const gantry_contents *contents = &(*program)->build.contents;
-    for (size_t i = 0; i < contents->variable_count; i++)
-        if (!contents->variables[i]->type->is_const && strcmp(contents->variables[i]->space, "shared") != 0)
-            return error_with_fix(
-                error_new(GANTRY_ERROR_NOT_FOUND,
-                          "%s was not instantiated at load, and a later instance could not share the variable %s", name,
-                          contents->variables[i]->name),
-                "name it among the kernels of the program's options");
+    const gantry_symbol *variable = program_state(*program);
+    if (variable)
+        return error_with_fix(
+            error_new(GANTRY_ERROR_NOT_FOUND,
+                      "%s was not instantiated at load, and a later instance could not share the variable %s", name,
+                      variable->name),
+            "name it among the kernels of the program's options");
     gantry_error *err = program_instantiate(program, *program, name);
     return err ? err : build_find(index, &(*program)->build, PTX_SYMBOL_KERNEL, name);
 }

@@ -2,8 +2,6 @@
 #include "base/alloc.h"
 #include "runtime/sequence/sequence.h"
 
-#define REFUSE(...) error_new(GANTRY_ERROR_ARGUMENT, __VA_ARGS__)
-
 static gantry_error *uses_hold(struct uses *uses, const struct use *use)
 {
     if (!mem_reserve((void *)&uses->items, &uses->capacity, uses->count + 1, sizeof *uses->items))

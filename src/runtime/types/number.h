@@ -1,16 +1,12 @@
 /* Numbers, converted with a range check. */
 #pragma once
 
+#include "base/dtype.h"
 #include "base/error.h"
 
 static inline bool arg_is_number(const gantry_arg *arg)
 {
     return arg->kind == GANTRY_ARG_INT || arg->kind == GANTRY_ARG_UINT || arg->kind == GANTRY_ARG_FLOAT;
-}
-
-static inline bool dtype_is_float(gantry_dtype dtype)
-{
-    return dtype >= GANTRY_F16 && dtype <= GANTRY_F64;
 }
 
 /* The range of an integer type. */

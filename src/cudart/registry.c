@@ -42,26 +42,38 @@ struct binary {
     struct binary *next;
 };
 
+/* It stays when its library is unloaded, and serves the next that lies there. */
+struct address {
+    const void *host;
+    struct symbol *symbols; /* chained by `namesake` */
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct binary *binaries;
-static struct map by_host;
-static struct arena keys;
+static struct map by_host; /* to a struct address */
+static struct arena addresses;
 static bool incomplete; /* memory ran out during a registration, which has no way to say so */
+
+/* Needs the lock. NULL where nothing was ever registered at the address. */
+static struct address *address_of(const void *host)
+{
+    return map_get(&by_host, &host, sizeof host);
+}
 
 static void publish(struct symbol *symbol)
 {
-    const void **key = ARENA_NEW(&keys, const void *, 1);
-    void **slot = NULL;
-    if (key) {
-        *key = symbol->host;
-        slot = map_slot(&by_host, &keys, key, sizeof *key);
+    struct address *address = address_of(symbol->host);
+    if (!address && (address = ARENA_NEW(&addresses, struct address, 1))) {
+        address->host = symbol->host;
+        void **slot = map_slot(&by_host, &addresses, &address->host, sizeof address->host);
+        address = slot ? (*slot = address) : NULL;
     }
-    if (!slot) {
+    if (!address) {
         symbol->host = NULL;
         incomplete = true;
         return;
     }
-    struct symbol **last = (struct symbol **)slot;
+    struct symbol **last = &address->symbols;
     while (*last)
         last = &(*last)->namesake;
     *last = symbol;
@@ -69,17 +81,10 @@ static void publish(struct symbol *symbol)
 
 static void withdraw(struct symbol *symbol)
 {
-    struct symbol **link = (struct symbol **)map_slot(&by_host, &keys, &symbol->host, sizeof symbol->host);
-    if (!link) {
-        /* The table could not grow, so it cannot be edited: it must not keep what is about to be freed. */
-        by_host = (struct map){0};
-        incomplete = true;
-        return;
-    }
-    while (*link && *link != symbol)
+    struct symbol **link = &address_of(symbol->host)->symbols;
+    while (*link != symbol)
         link = &(*link)->namesake;
-    if (*link)
-        *link = symbol->namesake;
+    *link = symbol->namesake;
 }
 
 static void add_symbol(struct binary *binary, struct symbol model)
@@ -110,6 +115,8 @@ static rt_status load(struct binary *binary)
     if (!status)
         return 0;
     binary->library = NULL;
+    if (status == rtErrorMemoryAllocation)
+        return status;
     /* The CPU driver has itself explained a lack of PTX. */
     if (*log && status != rtErrorNoKernelImageForDevice) {
         fprintf(stderr, "gantry: the program's device code does not load: %s\n", log);
@@ -123,7 +130,8 @@ static rt_status load(struct binary *binary)
 /* Needs the lock. Leaves `*out` NULL where nothing of that sort is registered at the address. */
 static rt_status find_loaded(struct symbol **out, const void *host, bool kernel)
 {
-    *out = map_get(&by_host, &host, sizeof host);
+    const struct address *address = address_of(host);
+    *out = address ? address->symbols : NULL;
     if (*out && ((*out)->kind == KERNEL) == kernel)
         return load((*out)->binary);
     *out = NULL;

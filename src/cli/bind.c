@@ -14,9 +14,16 @@ static const gantry_type *nth_leaf(const gantry_type *type, size_t *index)
     if (!has_fields && type->kind != GANTRY_TYPE_ARRAY && type->kind != GANTRY_TYPE_VECTOR)
         return (*index)-- ? NULL : type;
     for (size_t i = 0; i < type->count; i++) {
+        size_t before = *index;
         const gantry_type *leaf = nth_leaf(has_fields ? type->fields[i]->type : type->target, index);
         if (leaf)
             return leaf;
+        if (has_fields)
+            continue;
+        /* The elements are alike, so those before the one that has it need no visit. */
+        size_t each = before - *index, rest = type->count - i - 1, skipped = each ? MIN(*index / each, rest) : rest;
+        *index -= skipped * each;
+        i += skipped;
     }
     return NULL;
 }

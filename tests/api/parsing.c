@@ -1,4 +1,5 @@
 /* The readers of types, prototypes and sources. Sizes and offsets are those of the x86-64 and CUDA ABIs. */
+#include "runtime/program/pack.h"
 #include "runtime/source/skim.h"
 #include "runtime/types/notes.h"
 #include "support/inputs.h"
@@ -69,6 +70,7 @@ static void test_prototypes(void **state)
         {"extern \"C\" __global__ void __launch_bounds__(64) k(const float *__restrict__ x);", "k(const float *x)"},
         {"ramp(int, double[])", "ramp(int, double *)"},
         {"(int n)", "(int n)"},
+        {"int n = f(3), float x", "(int n, float x)"},
         {"const float *, float *, int", "(const float *, float *, int)"},
         {"int (*task)(int), void *data", "(int (*task)(int), void *data)"},
         {"void k(void)", "k()"},
@@ -117,6 +119,7 @@ static void test_bad_prototypes(void **state)
         {"void k(int n", "expected ')' at the end"},
         {"int n float x", "expected ';' before 'float x'"},
         {"struct S { S self; }; S s", "no known size"},
+        {"int a = b < c; int d = e < f;", "expected ';' before '= b"},
         {"float x[N]", "expected a number"},
         {"char x[99999999999][99999999999];", "too large"},
         {arena_printf(arena, "typedef int T%04096d; int n", 0), "longer than the limit of 4096 bytes"},
@@ -192,6 +195,48 @@ static void test_every_truncation_is_read(void **state)
     }
 }
 
+static const char *repeated(struct arena *arena, const char *before, const char *after, int count)
+{
+    string_list parts = {0};
+    for (int i = 0; i < count; i++)
+        LIST_PUSH(arena, parts, arena_printf(arena, "%s%d%s", before, i, after));
+    return strings_join(arena, &parts, "");
+}
+
+/* Such text compiles under #if 0. A quadratic reader would not get through. */
+static void test_unbalanced_sources(void **state)
+{
+    static const struct {
+        const char *start, *before, *after;
+    } cases[] = {
+        {"", "struct s", " <"},     {"", "struct s", " { int n; "},  {"", "struct alignas(s", " "},
+        {"", "struct { s", " "},    {"struct S {", "int m", " <;"},  {"struct S {\n#if A\n", "int m", ";"},
+        {"__global__ ", "s", " <"}, {"", "#pragma s", " '\"' /*\n"},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+        struct skim skim = {.arena = arena_of(state)};
+        const char *text = arena_printf(skim.arena, "%s%s; __global__ void k(int last);", cases[i].start,
+                                        repeated(skim.arena, cases[i].before, cases[i].after, 30000));
+        struct headers headers;
+        headers_find(&headers, skim.arena, &(struct toolkit){0}, &(struct compile_job){.name = "a.cu", .text = text});
+        skim_text(&skim, text);
+        string_list types = split_parameters(skim.arena, "(int)");
+        assert_string_equal(skim_names(&skim, "", "k", &types), "(last)");
+    }
+}
+
+/* Each struct holds three of the one before, so the last has 3^27 members to walk. */
+static void test_the_numbers_in_a_vast_struct(void **state)
+{
+    struct scope scope = {.arena = arena_of(state)};
+    declared_list list = {0};
+    expect_no_error(parse_prototypes(&list, &scope, "typedef struct { void *p; short s; } T;"));
+    expect_no_error(parse_prototypes(&list, &scope, repeated(scope.arena, "typedef struct { T a, b, c", "; } T;", 27)));
+    expect_no_error(parse_prototypes(&list, &scope, "T *p"));
+    assert_int_equal(pack_shortcut(list.items[0].params.items[0]->type).elements,
+                     1 << GANTRY_UNTYPED | 1 << GANTRY_U8 | 1 << GANTRY_I16);
+}
+
 static void test_input_in_memory_past_the_limit(void **state)
 {
     (void)state;
@@ -210,6 +255,8 @@ int main(void)
         WORKSPACE_TEST(test_parameter_names),
         WORKSPACE_TEST(test_member_names),
         WORKSPACE_TEST(test_every_truncation_is_read),
+        WORKSPACE_TEST(test_unbalanced_sources),
+        WORKSPACE_TEST(test_the_numbers_in_a_vast_struct),
         cmocka_unit_test(test_input_in_memory_past_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

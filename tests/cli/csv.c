@@ -121,12 +121,23 @@ static void test_integers_are_exact(void **state)
     check("a fraction", BYTES("1\n2.5\n"), GANTRY_I32, "t.csv:2: error: column 1: 2.5 is not a whole number");
 }
 
+/* A quadratic reader would not get through. */
+static void test_a_long_title(void **state)
+{
+    (void)state;
+    struct text text = {0};
+    text_printf(&text, "title%*s.\n1\n2\n", 1 << 19, "");
+    check("a title of spaces", text.data, text.length, GANTRY_F64, "1 2\n");
+    text_release(&text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_tables),
         cmocka_unit_test(test_encodings),
         cmocka_unit_test(test_integers_are_exact),
+        cmocka_unit_test(test_a_long_title),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -77,9 +77,11 @@ static bool resembles_value(const char *cell, bool alone)
         return true;
     if (!alone)
         return starts_like_number(cell) && !has_word(cell);
-    for (const char *word = cell; word; word = strchr(word + 1, ' '))
-        if (starts_like_number(word))
+    for (bool after_letter = false; *cell; cell++) {
+        if (!after_letter && starts_with_digit(cell))
             return true;
+        after_letter = isalpha((unsigned char)*cell) || (after_letter && *cell != ' ');
+    }
     return false;
 }
 

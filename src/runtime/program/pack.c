@@ -61,21 +61,9 @@ static gantry_error *pack_number(unsigned char *out, const gantry_type *type, co
 }
 
 /* Whether some number in a struct, or an array of them, is known to have another type. */
-static bool holds_other_than(const gantry_type *type, gantry_dtype dtype)
-{
-    if (type->dtype)
-        return type->dtype != dtype;
-    if (type->kind == GANTRY_TYPE_ARRAY)
-        return holds_other_than(type->target, dtype);
-    for (size_t i = 0; type->kind == GANTRY_TYPE_STRUCT && i < type->count; i++)
-        if (holds_other_than(type->fields[i]->type, dtype))
-            return true;
-    return false;
-}
-
 static bool is_mixed_up(const gantry_type *target, gantry_dtype dtype)
 {
-    return !target->dtype && dtype && dtype != GANTRY_U8 && holds_other_than(target, dtype);
+    return !target->dtype && dtype && dtype != GANTRY_U8 && (type_dtypes(target) & ~(1U << dtype));
 }
 
 /* Whether `what`, which holds `dtype`, can be pointed to by the type. */

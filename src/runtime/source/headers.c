@@ -83,7 +83,9 @@ static void try_beside(struct walk *walk, const char *file, const char *name, in
 static void follow(struct walk *walk, const char *includer, const char *operand)
 {
     const char *name = operand + 1;
-    int length = (int)MIN(strcspn(name, *operand == '"' ? "\"\n" : ">\n"), PATH_MAX);
+    int length = 0;
+    while (length < PATH_MAX && !strchr(*operand == '"' ? "\"\n" : ">\n", name[length]))
+        length++;
     if (*name == '/') {
         try_path(walk, "", 0, name, length, true);
         return;
@@ -124,12 +126,14 @@ static void scan(struct walk *walk, const char *path, const char *text)
     for (struct token line = token_first(text); line.kind != TOKEN_END; line = token_after(line)) {
         if (line.kind != TOKEN_DIRECTIVE)
             continue;
-        struct token word = token_first(line.text + 1), operand = token_after(word);
+        /* A copy, so that nothing which begins in it is followed beyond it. */
+        struct token word = token_first(arena_strndup(walk->arena, line.text + 1, line.length - 1)),
+                     operand = token_after(word);
         if (token_among(word, "include include_next import embed "))
             note_include(walk, path, operand);
         else if (token_is(word, "define"))
             note_macro(walk, operand, token_after(operand).text);
-        for (; word.kind != TOKEN_END && word.text < line.text + line.length; word = token_after(word))
+        for (; word.kind != TOKEN_END; word = token_after(word))
             if (token_among(word, "__has_include __has_include_next ") && token_is(token_after(word), "("))
                 note_include(walk, path, token_after(token_after(word)));
     }

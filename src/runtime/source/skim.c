@@ -9,6 +9,15 @@
 
 enum { SCOPE_LIMIT = 32 };
 
+/* A struct is read once more for each that it lies in, and a bracket that never closes, as under #if 0, is followed to
+ * the end of the text. So looking ahead has a budget in proportion to the text. Past it, types stay opaque. */
+enum { LOOKAHEAD_PER_BYTE = 16, LOOKAHEAD_AT_LEAST = 1 << 16 };
+
+static void charge(struct skim *skim, struct token from, struct token to)
+{
+    skim->lookahead -= MIN((size_t)(to.text - from.text), skim->lookahead);
+}
+
 static const char *spelling(struct skim *skim, struct token token)
 {
     return arena_strndup(skim->arena, token.text, token.length);
@@ -37,7 +46,7 @@ static struct token declared_name(struct token token, const char *end, bool has_
     for (; (token = skip_attributes(token)).text < end && !token_among(token, "= [ { ) : ");
          token = token_after(token)) {
         if (token_is(token, "<") || (token_is(token, "(") && !token_among(token_after(token), "* & "))) {
-            token = token_closing(token);
+            token = token_closing_before(token, end);
             name = none;
         } else if (token.kind == TOKEN_WORD && !token_among(token, QUALIFIERS)) {
             name = has_type && !qualified && !token_among(token, TYPE_WORDS) ? token : none;
@@ -50,14 +59,30 @@ static struct token declared_name(struct token token, const char *end, bool has_
     return name;
 }
 
+/* NULL where no parameter has a name. */
+static const char *names_of(struct skim *skim, const string_list *params)
+{
+    string_list names = {0};
+    bool any = false;
+    for (uint32_t i = 0; i < params->count; i++) {
+        const char *param = params->items[i];
+        struct token name = declared_name(token_first(param), param + strlen(param), false);
+        any |= name.kind == TOKEN_WORD;
+        LIST_PUSH(skim->arena, names, name.kind == TOKEN_WORD ? spelling(skim, name) : "_");
+    }
+    return any ? arena_printf(skim->arena, "(%s)", strings_join(skim->arena, &names, ",")) : NULL;
+}
+
 /* From __global__ to the parameters: the last word before a bracket, since a macro may come between. */
 static struct token skim_kernel(struct skim *skim, struct token token, const char *scope, bool is_template)
 {
     struct token name = token_first(""), open = name;
     for (; token.kind != TOKEN_END && !token_among(token, "{ ; } "); token = skip_attributes(token_after(token))) {
         struct token next = token_after(token);
-        if (token_is(next, "<"))
+        if (token_is(next, "<") && skim->lookahead) {
             next = token_after(token_closing(next));
+            charge(skim, token, next);
+        }
         if (token.kind == TOKEN_WORD && token_is(next, "(") && !token_among(token, "noexcept requires throw ")) {
             name = token;
             open = next;
@@ -67,7 +92,8 @@ static struct token skim_kernel(struct skim *skim, struct token token, const cha
     if (name.kind == TOKEN_WORD) {
         struct skimmed_kernel *kernel = ARENA_NEW(skim->arena, struct skimmed_kernel, 1);
         void **slot = map_slot(&skim->kernels, skim->arena, name.text, name.length);
-        *kernel = (struct skimmed_kernel){scope, is_template, split_parameters(skim->arena, open.text), *slot};
+        string_list params = split_parameters(skim->arena, open.text);
+        *kernel = (struct skimmed_kernel){scope, is_template, params, names_of(skim, &params), *slot};
         *slot = kernel;
     }
     return token;
@@ -75,11 +101,12 @@ static struct token skim_kernel(struct skim *skim, struct token token, const cha
 
 static void add_member(struct skim *skim, struct skimmed_type *type, struct token name)
 {
-    for (uint32_t i = 0; type->conditional && i < type->members.count; i++)
-        if (token_is(name, type->members.items[i]))
-            return;
-    if (name.kind == TOKEN_WORD)
+    if (name.kind != TOKEN_WORD)
+        return;
+    void **named = map_slot(&type->named, skim->arena, name.text, name.length);
+    if (!*named)
         LIST_PUSH(skim->arena, type->members, spelling(skim, name));
+    *named = type;
 }
 
 /* The last token of the member that begins here: a semicolon, or the end of a function's body. */
@@ -114,7 +141,8 @@ static struct token member_end(struct token token, bool *is_data, struct skimmed
     return token;
 }
 
-static void skim_members(struct skim *skim, struct skimmed_type *type, struct token token)
+/* Returns the end of the body. */
+static struct token skim_members(struct skim *skim, struct skimmed_type *type, struct token token)
 {
     while ((token = skip_attributes(token_after(token))).kind != TOKEN_END && !token_is(token, "}")) {
         if (token.kind == TOKEN_DIRECTIVE) {
@@ -132,10 +160,12 @@ static void skim_members(struct skim *skim, struct skimmed_type *type, struct to
         }
         token = last;
     }
+    return token;
 }
 
-/* After struct, class, union or enum. An unnamed type takes the name that a typedef gives it. */
-static void skim_type(struct skim *skim, struct token keyword)
+/* After struct, class, union or enum. An unnamed type takes the name that a typedef gives it.
+ * Returns how far it read. */
+static struct token skim_type(struct skim *skim, struct token keyword)
 {
     struct token name = skip_attributes(token_after(keyword)), open = name;
     if (name.kind == TOKEN_WORD)
@@ -150,19 +180,20 @@ static void skim_type(struct skim *skim, struct token keyword)
         open = token_after(open);
     bool derived = token_is(open, ":");
     if (!derived && !token_is(open, "{"))
-        return;
+        return open;
     if (name.kind != TOKEN_WORD && !derived)
         name = skip_attributes(token_after(token_closing(open)));
+    struct token furthest = name.text > open.text ? name : open;
     if (name.kind != TOKEN_WORD)
-        return;
+        return furthest;
     void **slot = map_slot(&skim->types, skim->arena, name.text, name.length);
     bool again = *slot;
     struct skimmed_type *type = again ? *slot : (*slot = ARENA_NEW(skim->arena, struct skimmed_type, 1));
     type->conditional |= again;
     type->is_enum |= token_is(keyword, "enum");
     type->irregular |= derived || token_is(keyword, "union");
-    if (!type->is_enum && !type->irregular)
-        skim_members(skim, type, open);
+    struct token end = type->is_enum || type->irregular ? open : skim_members(skim, type, open);
+    return end.text > furthest.text ? end : furthest;
 }
 
 /* Where the walk through a text stands. */
@@ -197,6 +228,7 @@ void skim_text(struct skim *skim, const char *text)
 {
     struct nest nest = {.scopes = {""}};
     bool is_template = false;
+    skim->lookahead = LOOKAHEAD_AT_LEAST + LOOKAHEAD_PER_BYTE * strlen(text);
     struct token before = token_first("");
     for (struct token token = token_first(text); token.kind != TOKEN_END; before = token, token = token_after(token)) {
         if (token_is(token, "__global__"))
@@ -204,7 +236,7 @@ void skim_text(struct skim *skim, const char *text)
         if (token_is(token, "namespace"))
             token = skim_namespace(skim, &nest, token);
         else if (token_among(token, "struct class union enum ") && !token_is(before, "enum"))
-            skim_type(skim, token);
+            charge(skim, token, skim->lookahead ? skim_type(skim, token) : token);
         else if (token_is(token, "{"))
             enter(&nest, scope_of(&nest));
         else if (token_is(token, "}") && nest.depth)
@@ -228,20 +260,6 @@ static int likeness(const char *type, const char *param)
     return score - (strchr(param, '*') && !strchr(type, '*'));
 }
 
-/* NULL where no parameter has a name. */
-static const char *names_of(struct skim *skim, const struct skimmed_kernel *kernel)
-{
-    string_list names = {0};
-    bool any = false;
-    for (uint32_t i = 0; i < kernel->params.count; i++) {
-        const char *param = kernel->params.items[i];
-        struct token name = declared_name(token_first(param), param + strlen(param), false);
-        any |= name.kind == TOKEN_WORD;
-        LIST_PUSH(skim->arena, names, name.kind == TOKEN_WORD ? spelling(skim, name) : "_");
-    }
-    return any ? arena_printf(skim->arena, "(%s)", strings_join(skim->arena, &names, ",")) : NULL;
-}
-
 const char *skim_names(struct skim *skim, const char *scope, const char *name, const string_list *types)
 {
     enum { SAME_SCOPE = 1000 };
@@ -250,7 +268,7 @@ const char *skim_names(struct skim *skim, const char *scope, const char *name, c
     bool tied = false;
     for (const struct skimmed_kernel *kernel = map_get(&skim->kernels, name, strlen(name)); kernel;
          kernel = kernel->next) {
-        const char *names = kernel->params.count == types->count ? names_of(skim, kernel) : NULL;
+        const char *names = kernel->params.count == types->count ? kernel->names : NULL;
         if (!names)
             continue;
         int score = strcmp(kernel->scope, scope) == 0 ? SAME_SCOPE : 0;

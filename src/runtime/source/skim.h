@@ -9,6 +9,7 @@ struct skimmed_kernel {
     const char *scope; /* "ns::", or "" */
     bool is_template;
     string_list params;          /* the text of each */
+    const char *names;           /* as skim_names() gives them; NULL where no parameter has one */
     struct skimmed_kernel *next; /* another of the same name */
 };
 
@@ -17,12 +18,14 @@ struct skimmed_type {
     bool irregular;   /* it has a base, a union or a bit-field, so its members do not describe it */
     bool conditional; /* some members may not exist */
     string_list members;
+    struct map named; /* the same, as a set */
 };
 
 /* Each map is by the name without its scope. A zeroed struct with an arena is empty. */
 struct skim {
     struct arena *arena;
     struct map kernels, types, words;
+    size_t lookahead; /* the bytes that may still be read ahead of the walk through a text */
 };
 
 void skim_text(struct skim *skim, const char *text);

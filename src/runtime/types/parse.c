@@ -408,6 +408,8 @@ static enum statement classify(struct token token)
     struct token before = {.text = ""};
     bool has_type = false;
     for (; token.kind != TOKEN_END; before = token, token = token_after(token)) {
+        if (token_is(token, "="))
+            token = token_item_end(token);
         if (token_is(token, ";"))
             return DECLARATION;
         if (token_is(token, "(") && !token_among(token_after(token), "* & ") &&

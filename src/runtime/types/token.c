@@ -116,14 +116,19 @@ static void follow(struct token token, size_t *brackets, size_t *angles)
         --*angles;
 }
 
-struct token token_closing(struct token open)
+struct token token_closing_before(struct token open, const char *end)
 {
     size_t brackets = 0, angles = 0;
     for (;; open = token_after(open)) {
         follow(open, &brackets, &angles);
-        if (open.kind == TOKEN_END || (!brackets && !angles))
+        if (open.kind == TOKEN_END || (!brackets && !angles) || (end && open.text >= end))
             return open;
     }
+}
+
+struct token token_closing(struct token open)
+{
+    return token_closing_before(open, NULL);
 }
 
 struct token token_item_end(struct token token)

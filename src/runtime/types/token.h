@@ -38,6 +38,8 @@ static inline bool token_is(struct token token, const char *text)
 bool token_among(struct token token, const char *list);
 /* The bracket that closes `open`, which is one of ( [ { <; or the end of the text. */
 struct token token_closing(struct token open);
+/* The same, or else the first token from `end` on. */
+struct token token_closing_before(struct token open, const char *end);
 /* The next comma or closing bracket outside all brackets, from `token` on; or the end of the text. */
 struct token token_item_end(struct token token);
 

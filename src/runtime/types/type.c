@@ -139,6 +139,7 @@ const struct type *type_array(struct arena *arena, const struct type *element, s
     type->api.count = count;
     type->any_sign = element->any_sign;
     type->nesting = element->nesting + 1;
+    type->inner_dtypes = type_dtypes(&element->api);
     return spelled(arena, type, element->before, arena_printf(arena, "[%.0zu]%s", count, element->after));
 }
 
@@ -200,6 +201,7 @@ void type_set_fields(struct type *type, const field_list *fields)
         const gantry_type *member = fields->items[i]->type;
         filled += member->dtype == shared ? member->size : 0;
         type->nesting = MAX(type->nesting, type_of(member)->nesting + 1);
+        type->inner_dtypes |= type_dtypes(member);
     }
     type->api.dtype = filled == type->api.size ? shared : GANTRY_UNTYPED;
 }

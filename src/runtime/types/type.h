@@ -12,6 +12,7 @@ struct type {
     gantry_type api;
     const char *before, *after; /* the spelling, on either side of a declared name */
     unsigned nesting;           /* how deep members and elements go; typedefs nest types without nesting text */
+    uint16_t inner_dtypes;      /* a bit for each that a member or an element has, however deep */
     bool any_sign;              /* plain char, whose arrays may come as either kind of byte */
     const struct type *result;  /* a function's */
     const char *passing;        /* a function's; see passing_of() */
@@ -21,6 +22,12 @@ struct type {
 static inline const struct type *type_of(const gantry_type *api)
 {
     return (const struct type *)api;
+}
+
+/* A bit for the gantry_dtype of each number in a value of the type. */
+static inline uint16_t type_dtypes(const gantry_type *type)
+{
+    return type->dtype ? (uint16_t)(1U << type->dtype) : type_of(type)->inner_dtypes;
 }
 
 struct type *type_new(struct arena *arena, gantry_type_kind kind, const char *name, size_t size, size_t alignment);

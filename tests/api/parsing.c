@@ -1,5 +1,5 @@
 /* The readers of types, prototypes and sources. Sizes and offsets are those of the x86-64 and CUDA ABIs. */
-#include "runtime/program/pack.h"
+#include "runtime/source/headers.h"
 #include "runtime/source/skim.h"
 #include "runtime/types/notes.h"
 #include "support/inputs.h"
@@ -45,6 +45,28 @@ static void test_demangled_types(void **state)
     }
     assert_null(parse_type(&notes->scope, "main::{lambda(int)#1}"));
     assert_null(parse_type(&notes->scope, "int Foo::*"));
+}
+
+/* Whatever is packed by such a type must stay inside it. */
+static void test_false_notes(void **state)
+{
+    static const struct {
+        const char *why, *notes;
+        gantry_type_kind kind;
+        size_t size;
+    } cases[] = {
+        {"true ones", "struct\tS\t8 4\nfield\tS\t0 a int\nfield\tS\t4 b float", GANTRY_TYPE_STRUCT, 8},
+        {"it holds itself", "struct\tS\t8 4\nfield\tS\t0 a S", GANTRY_TYPE_OPAQUE, 8},
+        {"... through another", "struct\tS\t8 4\nfield\tS\t0 a T[1]\nstruct\tT\t8 4\nfield\tT\t0 a S",
+         GANTRY_TYPE_OPAQUE, 8},
+        {"an offset that wraps", "struct\tS\t8 -1\nfield\tS\t-4 a int", GANTRY_TYPE_OPAQUE, 0},
+        {"a number with another size", "enum\tS\tlong\nstruct\tS\t1 1", GANTRY_TYPE_SCALAR, 8},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+        const gantry_type *type = &parse_type(&notes_read(arena_of(state), cases[i].notes)->scope, "S")->api;
+        if (type->kind != cases[i].kind || type->size != cases[i].size)
+            fail_msg("%s: kind %d, of %zu bytes", cases[i].why, (int)type->kind, type->size);
+    }
 }
 
 /* "name(type name, ...); variable" */
@@ -121,10 +143,11 @@ static void test_bad_prototypes(void **state)
         {"struct S { S self; }; S s", "no known size"},
         {"int a = b < c; int d = e < f;", "expected ';' before '= b"},
         {"float x[N]", "expected a number"},
-        {"char x[99999999999][99999999999];", "too large"},
+        {"char x[99999999999][99999999999];", "limit of 256 TiB"},
+        {"struct S { char a[0x1000000000000], b; };", "limit of 256 TiB"},
         {arena_printf(arena, "typedef int T%04096d; int n", 0), "longer than the limit of 4096 bytes"},
-        {strings_join(arena, &stars, ""), "nested too deeply"},
-        {strings_join(arena, &structs, ""), "too deep"},
+        {strings_join(arena, &stars, ""), "too deeply for the limit of 32"},
+        {strings_join(arena, &structs, ""), "too deeply for the limit of 32"},
     };
     for (size_t i = 0; i < ARRAY_LEN(cases); i++)
         expect_error(parse_prototypes(&(declared_list){0}, &(struct scope){.arena = arena}, cases[i][0]),
@@ -225,18 +248,6 @@ static void test_unbalanced_sources(void **state)
     }
 }
 
-/* Each struct holds three of the one before, so the last has 3^27 members to walk. */
-static void test_the_numbers_in_a_vast_struct(void **state)
-{
-    struct scope scope = {.arena = arena_of(state)};
-    declared_list list = {0};
-    expect_no_error(parse_prototypes(&list, &scope, "typedef struct { void *p; short s; } T;"));
-    expect_no_error(parse_prototypes(&list, &scope, repeated(scope.arena, "typedef struct { T a, b, c", "; } T;", 27)));
-    expect_no_error(parse_prototypes(&list, &scope, "T *p"));
-    assert_int_equal(pack_shortcut(list.items[0].params.items[0]->type).elements,
-                     1 << GANTRY_UNTYPED | 1 << GANTRY_U8 | 1 << GANTRY_I16);
-}
-
 static void test_input_in_memory_past_the_limit(void **state)
 {
     (void)state;
@@ -249,6 +260,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORKSPACE_TEST(test_demangled_types),
+        WORKSPACE_TEST(test_false_notes),
         WORKSPACE_TEST(test_prototypes),
         WORKSPACE_TEST(test_struct_layout),
         WORKSPACE_TEST(test_bad_prototypes),
@@ -256,7 +268,6 @@ int main(void)
         WORKSPACE_TEST(test_member_names),
         WORKSPACE_TEST(test_every_truncation_is_read),
         WORKSPACE_TEST(test_unbalanced_sources),
-        WORKSPACE_TEST(test_the_numbers_in_a_vast_struct),
         cmocka_unit_test(test_input_in_memory_past_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -148,7 +148,7 @@ static void limit_version(char *ptx, uint32_t newest)
         return;
     version += strlen("\n.version ");
     snprintf(text, sizeof text, "%u.%u", newest / 10, newest % 10);
-    if (version[0] && version[1] == '.' && strncmp(version, text, 3) > 0)
+    if (version[0] && version[1] == '.' && version[2] && strncmp(version, text, 3) > 0)
         memcpy(version, text, 3);
 }
 

@@ -51,7 +51,7 @@ static void put_input(struct text *text, const struct input *input, const struct
     put_number(text, input->contents.high);
     struct compiled fresh[2];
     uint32_t count = 0;
-    if (input->ptx)
+    if (input->ptx && !input->saved.count)
         fresh[count++] = compiled_of(input);
     if (count && portable && portable->ptx && compiled_of(portable).sm < fresh[0].sm)
         fresh[count++] = compiled_of(portable);

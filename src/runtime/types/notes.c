@@ -30,6 +30,14 @@ const char *notes_any_subject(int *size, struct notes *notes, const char *kind)
     return NULL;
 }
 
+/* A struct could only hold itself as the whole of itself, and so at its start. */
+static bool starts_with_type(const gantry_type *whole, const struct type *part)
+{
+    while (whole != &part->api && whole->count)
+        whole = whole->kind == GANTRY_TYPE_STRUCT ? whole->fields[0]->type : whole->target;
+    return whole == &part->api;
+}
+
 /* Gives the struct its members only if they account for all of it but C's own padding. */
 static void read_fields(struct notes *notes, struct type *type, const string_list *lines)
 {
@@ -42,7 +50,8 @@ static void read_fields(struct notes *notes, struct type *type, const string_lis
         struct token name = token_first(rest);
         const struct type *member = parse_type(&notes->scope, name.text + name.length);
         if (!member || !member->api.size || member->nesting >= TYPE_DEPTH_LIMIT || offset < end ||
-            offset - end >= type->api.alignment || offset + member->api.size > type->api.size)
+            offset - end >= type->api.alignment || offset > type->api.size ||
+            member->api.size > type->api.size - offset || starts_with_type(&member->api, type))
             return;
         field_add(arena, &fields, arena_strndup(arena, name.text, name.length), member, offset);
         end = offset + member->api.size;
@@ -62,11 +71,14 @@ static const struct type *resolve(struct scope *scope, const char *name)
     *map_slot(&scope->types, scope->arena, name, strlen(name)) = type;
     if (!underlying && !layout)
         LIST_PUSH(scope->arena, notes->unknown, name);
-    if (!layout)
+    if (!layout || number)
         return type;
     char *rest;
-    type->api.size = strtoull(layout, &rest, 10);
-    type->api.alignment = strtoull(rest, NULL, 10);
+    size_t size = strtoull(layout, &rest, 10), alignment = strtoull(rest, NULL, 10);
+    if (size > TYPE_SIZE_LIMIT || !alignment || (alignment & (alignment - 1)) || size % alignment)
+        return type;
+    type->api.size = size;
+    type->api.alignment = alignment;
     type->aggregate = true;
     const string_list *fields = notes_all(notes, "field", name);
     if (fields && notes->depth < TYPE_DEPTH_LIMIT) {

@@ -1,5 +1,5 @@
 /* What a source said that its PTX does not. Notes are text, so that the cache can keep them with the PTX:
- * one note a line, with a tab between its columns.
+ * one note a line, with a tab between its columns. A saved program brings its own, so they may say anything.
  *
  *   parameters  SYMBOL  (float const*, int)      the types of an extern "C" kernel
  *   names       SYMBOL  (x,_,n)                  a kernel's parameter names, with _ for none

@@ -7,9 +7,6 @@
     "__managed__ __grid_constant__ typename "
 #define NUMBER_WORDS "signed unsigned char short int long float double __int128 "
 
-/* No object on a device is larger, and sizes up to this cannot overflow when added. */
-#define SIZE_LIMIT ((size_t)1 << 48)
-
 /* In a prototype, where each of any number of declarators spells their type's name again. */
 enum { NAME_LIMIT = 4096 };
 
@@ -57,11 +54,27 @@ static void expect(struct parser *parser, const char *text)
         fail(parser, arena_printf(parser->arena, "expected '%s'", text));
 }
 
+static void fail_depth(struct parser *parser)
+{
+    fail(parser, arena_printf(parser->arena, "the type is nested too deeply for the limit of %d", TYPE_DEPTH_LIMIT));
+}
+
+/* Whether `count` of the type may follow `offset` bytes in a struct or an array. */
+static bool may_hold(struct parser *parser, size_t offset, const struct type *inner, size_t count)
+{
+    if (inner->nesting >= TYPE_DEPTH_LIMIT)
+        fail_depth(parser);
+    else if (count > (TYPE_SIZE_LIMIT - offset) / MAX(inner->api.size, 1))
+        fail(parser,
+             arena_printf(parser->arena, "the type is too large for the limit of %zu TiB", TYPE_SIZE_LIMIT >> 40));
+    return !parser->problem;
+}
+
 /* Counts one more level of nesting, which the caller takes back by restoring `depth`. */
 static bool deepen(struct parser *parser)
 {
     if (++parser->depth > TYPE_DEPTH_LIMIT)
-        fail(parser, "the type is nested too deeply");
+        fail_depth(parser);
     return !parser->problem;
 }
 
@@ -146,11 +159,11 @@ static void parse_members(struct parser *parser, struct type *type)
         do {
             struct declarator member = {.type = base};
             parse_declarator(parser, &member);
-            if (!member.type->api.size || api->size > SIZE_LIMIT || member.type->nesting >= TYPE_DEPTH_LIMIT) {
-                fail(parser, "a member has no known size, or is too large or too deep");
-                return;
-            }
+            if (!member.type->api.size)
+                fail(parser, "a member has no known size");
             size_t alignment = MAX(asked, member.type->api.alignment), offset = align_up(api->size, alignment);
+            if (!may_hold(parser, offset, member.type, 1))
+                return;
             field_add(parser->arena, &fields, member.name, member.type, offset);
             api->size = offset + member.type->api.size;
             api->alignment = MAX(api->alignment, alignment);
@@ -307,9 +320,7 @@ static void parse_suffixes(struct parser *parser, struct declarator *declarator)
         size_t count = token_is(parser->token, "]") ? 0 : parse_count(parser);
         expect(parser, "]");
         parse_suffixes(parser, declarator);
-        if (count > SIZE_LIMIT / MAX(declarator->type->api.size, 1) || declarator->type->nesting >= TYPE_DEPTH_LIMIT)
-            fail(parser, "the array is too large or too deep");
-        else
+        if (may_hold(parser, 0, declarator->type, count))
             declarator->type = type_array(parser->arena, declarator->type, count);
     }
 }

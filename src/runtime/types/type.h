@@ -7,6 +7,9 @@
 /* Nothing nests deeper, so whatever walks a type may recurse. */
 enum { TYPE_DEPTH_LIMIT = 32 };
 
+/* No object on a device is larger, and sizes up to this cannot overflow when added. */
+#define TYPE_SIZE_LIMIT ((size_t)1 << 48)
+
 /* Every gantry_type is the first member of one of these. */
 struct type {
     gantry_type api;

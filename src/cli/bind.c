@@ -85,7 +85,9 @@ static gantry_error *choose_element(struct element *out, struct binder *binder, 
 {
     *out = stated;
     const struct record *record = type ? record_of(&binder->arena, type) : NULL;
-    if (record && !stated.dtype)
+    if (record && record->too_wide)
+        out->too_wide = !stated.dtype;
+    else if (record && !stated.dtype)
         out->record = record;
     else if (record && stated.dtype != GANTRY_U8 && !record_holds_only(record, stated.dtype))
         return error_with_fix(error_new(GANTRY_ERROR_ARGUMENT, "%s holds more than %s", record->type->name,
@@ -139,11 +141,16 @@ static gantry_error *make_list(struct array *out, const struct value *value, str
 
 static gantry_error *make_array(struct array *out, const struct value *value, struct element element)
 {
-    if (value->kind == VALUE_ZEROS)
-        return make_zeros(out, value, element);
-    gantry_error *err =
-        value->kind == VALUE_LIST ? make_list(out, value, element) : array_read(out, value->text, element);
-    if (err || element.lanes < 2)
+    gantry_error *err = value->kind == VALUE_ZEROS  ? make_zeros(out, value, element)
+                        : value->kind == VALUE_LIST ? make_list(out, value, element)
+                                                    : array_read(out, value->text, element);
+    if (err && err->code == GANTRY_ERROR_ARGUMENT && element.too_wide) {
+        error_free(err);
+        return error_with_fix(
+            error_new(GANTRY_ERROR_ARGUMENT, "each element has more than the limit of %d numbers", RECORD_MEMBER_LIMIT),
+            "pass the structs' bytes, as in in:x.bin or out:u8:4096=y.bin");
+    }
+    if (err || value->kind == VALUE_ZEROS || element.lanes < 2)
         return err;
     if (out->count % element.lanes)
         return error_new(GANTRY_ERROR_ARGUMENT, "each element is %zu numbers, and %zu do not make whole elements",

@@ -156,9 +156,14 @@ static gantry_error *parse_source(struct value *out, struct value_parser *parser
 static gantry_error *parse_shape(struct value *out, struct value_parser *parser, const char *text)
 {
     out->kind = VALUE_ZEROS;
-    if (!(out->shape = ARENA_NEW(&parser->arena, size_t, ARRAY_MAX_RANK - 1)))
+    size_t capacity = strlen(text) / 2 + 1;
+    if (!(out->shape = ARENA_NEW(&parser->arena, size_t, capacity)))
         return error_no_memory();
-    if ((out->rank = (unsigned)parse_sizes(out->shape, ARRAY_MAX_RANK - 1, text, "x")))
+    size_t rank = parse_sizes(out->shape, capacity, text, "x");
+    if (rank > ARRAY_DIMENSION_LIMIT)
+        return error_new(GANTRY_ERROR_ARGUMENT, "the shape has more than the limit of %d dimensions",
+                         ARRAY_DIMENSION_LIMIT);
+    if ((out->rank = (unsigned)rank))
         return NULL;
     return error_with_fix(error_new(GANTRY_ERROR_ARGUMENT, "'%s' is not a length or a shape", text),
                           "write out:5, out:4x4, or out:5=y.npy; inout: returns an array that starts with values");

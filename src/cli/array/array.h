@@ -4,7 +4,11 @@
 #include "base/arena.h"
 #include "cli/errors.h"
 
-enum { ARRAY_MAX_RANK = 65 }; /* NumPy's limit, and one axis for lanes */
+enum {
+    ARRAY_DIMENSION_LIMIT = 64,                 /* NumPy's */
+    ARRAY_MAX_RANK = ARRAY_DIMENSION_LIMIT + 1, /* with an axis for lanes */
+    RECORD_MEMBER_LIMIT = 1 << 16
+};
 
 struct record_member {
     gantry_dtype dtype;
@@ -15,6 +19,7 @@ struct record_member {
 struct record {
     const gantry_type *type;
     LIST(struct record_member) members;
+    bool too_wide; /* it has more than RECORD_MEMBER_LIMIT, and so cannot serve */
 };
 
 /* What an array is made of. */
@@ -23,6 +28,7 @@ struct element {
     size_t lanes;                /* numbers that belong together, such as a float4's four; 0 where that is not known */
     bool is_complex;             /* two lanes that an .npy file holds as one complex number */
     const struct record *record; /* in place of a dtype; or NULL */
+    bool too_wide;               /* there is no record only because of RECORD_MEMBER_LIMIT */
 };
 
 /* Numbers in C order and in the host's byte order. A zeroed struct is empty. */

@@ -29,7 +29,7 @@ _Static_assert(sizeof(long double) == 16, "NumPy's f16 is this platform's long d
 
 struct header {
     char descr[32];
-    bool has_order, has_shape, fortran_order, has_fields;
+    bool has_order, has_shape, fortran_order, has_fields, too_many_axes;
     unsigned rank;
     size_t shape[ARRAY_MAX_RANK];
 };
@@ -74,7 +74,8 @@ static bool take_shape(struct cursor *c, struct header *header)
     if (!take(c, "("))
         return false;
     for (header->rank = 0; !take(c, ")"); header->rank++) {
-        if (c->at == c->end || !isdigit((unsigned char)*c->at) || header->rank == ARRAY_MAX_RANK - 1)
+        if (c->at == c->end || !isdigit((unsigned char)*c->at) ||
+            (header->too_many_axes = header->rank == ARRAY_DIMENSION_LIMIT))
             return false;
         char *end;
         errno = 0;
@@ -130,6 +131,9 @@ static gantry_error *read_header(struct header *header, struct cursor *c, struct
     c->at = text.end;
     if (take_header(&text, header))
         return NULL;
+    if (header->too_many_axes)
+        return error_at(GANTRY_ERROR_IO, place, "the array has more than the limit of %d dimensions",
+                        ARRAY_DIMENSION_LIMIT);
     if (header->has_fields)
         return error_with_fix(error_at(GANTRY_ERROR_IO, place, "the array holds records, not numbers"),
                               "save one field, or write the records as a raw file with tofile()");

@@ -5,13 +5,11 @@
 
 #include <math.h>
 
-enum { MEMBER_LIMIT = 1 << 16 };
-
 /* False where the type holds anything but numbers. Types nest only so deep. */
 static bool add_members(struct record *record, struct arena *arena, const gantry_type *type, size_t offset)
 {
     if (type->kind == GANTRY_TYPE_SCALAR)
-        return record->members.count < MEMBER_LIMIT &&
+        return !(record->too_wide = record->members.count == RECORD_MEMBER_LIMIT) &&
                LIST_PUSH(arena, record->members, (struct record_member){type->dtype, offset});
     bool has_fields = type->kind == GANTRY_TYPE_STRUCT;
     if (!has_fields && type->kind != GANTRY_TYPE_ARRAY && type->kind != GANTRY_TYPE_VECTOR)
@@ -28,7 +26,7 @@ const struct record *record_of(struct arena *arena, const gantry_type *type)
     while (type->kind == GANTRY_TYPE_ARRAY)
         type = type->target;
     struct record *record = type->dtype ? NULL : ARENA_NEW(arena, struct record, 1);
-    if (!record || !add_members(record, arena, type, 0))
+    if (!record || (!add_members(record, arena, type, 0) && !record->too_wide))
         return NULL;
     record->type = type;
     return record;

@@ -1,6 +1,7 @@
 /* ELF files through libelf, whose handle lives only as long as it takes to list the sections. */
 #include "image/internal.h"
 
+#include <errno.h>
 #include <libelf.h>
 #include <pthread.h>
 
@@ -74,9 +75,13 @@ const char *elf_read(struct elf_file *out, struct arena *arena, struct bytes fil
         aligned = memcpy(arena_alloc(arena, file.size, 1), file.data, file.size);
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_libelf);
+    errno = 0;
     Elf *elf = elf_memory(aligned, file.size);
     const char *damage = elf ? list_sections(sections, count, elf, file) : "its ELF header is damaged";
+    bool exhausted = damage && errno == ENOMEM;
     elf_end(elf);
+    if (exhausted)
+        longjmp(*arena->escape, 1);
     out->sections = sections;
     out->section_count = damage ? 0 : count;
     return damage;

@@ -30,4 +30,5 @@ file(CONFIGURE OUTPUT ${made}/shlibs CONTENT "libgantry ${soversion} gantry (>= 
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${made}/shlibs)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_PRE_BUILD_SCRIPTS ${packaging}/CompressManPage.cmake)
+set(CPACK_POST_BUILD_SCRIPTS ${packaging}/InstalledSize.cmake)
 include(CPack)

@@ -2,7 +2,7 @@ if(NOT TARGET gantry_cpu)
     return()
 endif()
 
-gantry_test(clang_route SOURCES route.c LIBRARIES test_cli_shell)
+gantry_test(clang_route SOURCES route.c LIBRARIES test_cli_shell gantry_cuda)
 add_dependencies(test_clang_route product)
 
 # These kernels are compiled with the build, so that the tests also run on a machine that has a GPU and no clang.

@@ -1,9 +1,9 @@
 /* The command with the toolkit hidden: clang gives what NVIDIA's compilers give, and says where it cannot. */
 #include "cli/shell.h"
+#include "cuda/clang/clang.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define PROGRAM "gantry run \"$ROOT\"/tests/clang/data/program.cu --set bias=0.5 --block 3 -- inout:2,3,4 "
 #define ODD "\"it's \\$a #1\""
@@ -34,10 +34,11 @@ static const struct shell_case cases[] = {
     {"so has a link's", "gantry run multi-ptx/kernel.cu", 5, NULL, "multi-ptx/kernel.cu:...: error: ..."},
     {"a header of NVIDIA's", "echo '#include <cub/cub.cuh>' >cub.cu; gantry run cub.cu", 4, NULL,
      "cub.cu:1:10: error: 'cub/cub.cuh' file not found...fix: ...toolkit\n"},
-    {"a child in another source", "gantry run child-launch/*.cu -k fill_rows --block 2 -- out:4 2", 0, "0 1 100 101\n",
-     NULL},
-    {"children of every form", "gantry run \"$ROOT\"/tests/clang/data/children.cu -k root -- out:1", 0, "240\n240\n",
-     NULL},
+    /* On a GPU, a child launch needs the toolkit's device runtime. */
+    {"a child in another source", "gantry run --device cpu child-launch/*.cu -k fill_rows --block 2 -- out:4 2", 0,
+     "0 1 100 101\n", NULL},
+    {"children of every form", "gantry run --device cpu \"$ROOT\"/tests/clang/data/children.cu -k root -- out:1", 0,
+     "240\n240\n", NULL},
     {"a child launch in a macro",
      "printf '#define GO k<<<1, 1>>>()\\n__global__ void k() { GO; }' >macro.cu; gantry run macro.cu", 4, NULL,
      "macro.cu:2:23: error: ...fix: ...not in a header or a macro\n"},
@@ -48,9 +49,9 @@ static const struct shell_case cases[] = {
 
 int main(void)
 {
-    const char *device = getenv("GANTRY_DEVICE");
-    if (device && strncmp(device, "gpu", 3) == 0) {
-        puts("[  SKIPPED ] compiling with clang, which is the same for every device");
+    char clang[PATH_MAX];
+    if (!clang_find(clang)) {
+        puts("[  SKIPPED ] compiling with clang, which is not installed");
         return 0;
     }
     setenv("GANTRY_TOOLKIT", "none", 1);

@@ -317,6 +317,7 @@ static void test_every_use_after_fork_is_refused(void **state)
     gantry_event *event = NULL, *later;
     gantry_stream *stream;
     gantry_device *opened;
+    gantry_kernel *again;
     OK(gantry_sequence_new(&sequence, device));
     OK(gantry_event_record(&event, device, NULL));
     pid_t child = fork();
@@ -331,6 +332,7 @@ static void test_every_use_after_fork_is_refused(void **state)
             gantry_stream_adopt(&stream, device, NULL),
             gantry_event_record(&later, device, NULL),
             gantry_event_wait(event, 0),
+            gantry_program_kernel(&again, program, "fold"),
             gantry_device_of_pointer(&opened, gantry_buffer_address(x)),
         };
         for (size_t i = 0; i < ARRAY_LEN(errors); i++)

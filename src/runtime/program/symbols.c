@@ -113,7 +113,9 @@ static gantry_error *instantiate(gantry_program **program, uint32_t *index, cons
 
 static gantry_error *find_handle(void **out, gantry_program *program, enum ptx_symbol_kind kind, const char *name)
 {
-    gantry_error *err = tenant_check(&program->tenant, program->tenant.device, "program");
+    /* After a fork() the lock may be held by a thread that is not there. */
+    gantry_error *err =
+        device_was_forked() ? fork_refusal() : tenant_check(&program->tenant, program->tenant.device, "program");
     if (err)
         return err;
     gantry_program *holder = program;

@@ -154,6 +154,8 @@ void gantry_sequence_free(gantry_sequence *sequence)
 
 size_t gantry_sequence_length(gantry_sequence *sequence)
 {
+    if (device_was_forked()) /* the lock may be held by a thread that is not here */
+        return sequence->count;
     pthread_mutex_lock(&sequence->lock);
     size_t count = sequence->count;
     pthread_mutex_unlock(&sequence->lock);

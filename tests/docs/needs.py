@@ -40,7 +40,7 @@ NEEDS = {
         r"gantry (serve|describe|stubs)\b",
         lambda: all((BUILD / "lib/gantry" / name).exists() for name in ("gantry-server", "gantry-header")),
     ),
-    "nvcc": (r"\bnvcc\b|mexcuda|--arch sm_", lambda: installed("nvcc")),
+    "nvcc": (r"\bnvcc\b|mexcuda|--arch sm_", lambda: installed("nvcc") and os.environ.get("GANTRY_TOOLKIT") != "none"),
     "java": (r"^javac?\b", lambda: installed("javac") and (BUILD / "java/gantry.jar").exists()),
     "octave": (r"\Amatlab\b|octave", lambda: installed("octave-cli") and (BUILD / "octave").exists()),
     "numpy": (r"import gantry", lambda: bool(find_spec("numpy")) and (BUILD / "python/gantry").exists()),

@@ -6,8 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { WARP_SIZE = 32 };
-
 static bool is_float(const struct constant *constant)
 {
     return constant->kind == CONSTANT_F32 || constant->kind == CONSTANT_F64;
@@ -122,7 +120,7 @@ static struct constant parse_unary(struct parser *p, unsigned depth)
         parser_expected(p, "a constant");
     parser_advance(p);
     if (at.kind == PTX_TOKEN_NAME)
-        return (struct constant){CONSTANT_SIGNED, WARP_SIZE, at};
+        return (struct constant){CONSTANT_SIGNED, PTX_WARP_SIZE, at};
 
     char op = at.text[0];
     bool to_signed = parser_at(p, ".s64");

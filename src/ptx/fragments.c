@@ -1,13 +1,11 @@
 /* How many registers each matrix of an mma or a wmma instruction takes in one thread, and of which type. */
 #include "ptx/opcode.h"
 
-enum { WARP_SIZE = 32 };
-
 /* The fragment of a matrix of `count` elements, in the notation of a signature. */
 static const char *fragment(struct parser *p, enum ptx_type type, unsigned count)
 {
     enum ptx_type packed = type == PTX_F32 || type == PTX_F64 || type == PTX_S32 ? type : PTX_B32;
-    unsigned width = count * ptx_type_bits(type) / ptx_type_bits(packed) / WARP_SIZE;
+    unsigned width = count * ptx_type_bits(type) / ptx_type_bits(packed) / PTX_WARP_SIZE;
     return arena_printf(&p->module_arena, "%ux%s", width, ptx_type_name(packed));
 }
 

@@ -4,8 +4,6 @@
 
 #include <fenv.h>
 
-enum { NEWEST_VERSION = 90 };
-
 /* The highest minor version of each major one. */
 static const uint8_t last_minor[] = {[1] = 5, [2] = 3, [3] = 2, [4] = 3, [5] = 1, [6] = 5, [7] = 8, [8] = 8, [9] = 0};
 
@@ -42,10 +40,10 @@ static void parse_version(struct parser *p)
     unsigned minor = read_number(&token, &at);
     if (!has_dot || at != token.length)
         parser_fail(p, &token, "expected a version such as 8.0, not '%.*s'", TOKEN_TEXT(token));
-    if (major >= ARRAY_LEN(last_minor) || (major == NEWEST_VERSION / 10 && minor > NEWEST_VERSION % 10)) {
+    if (major >= ARRAY_LEN(last_minor) || (major == PTX_NEWEST_VERSION / 10 && minor > PTX_NEWEST_VERSION % 10)) {
         gantry_error *error = error_at(GANTRY_ERROR_VERSION, (struct place){p->module->name, token.line, token.column},
                                        "PTX ISA %u.%u is newer than %u.%u, the newest known here", major, minor,
-                                       NEWEST_VERSION / 10, NEWEST_VERSION % 10);
+                                       PTX_NEWEST_VERSION / 10, PTX_NEWEST_VERSION % 10);
         fail_as(p, error_with_fix(error, "compile with CUDA 13.0 or older, or lower the .version line"));
     }
     if (!major || minor > last_minor[major])
@@ -129,15 +127,6 @@ static void parse_alias(struct parser *p)
     *slot = target;
 }
 
-static enum ptx_linkage parse_linkage(struct parser *p)
-{
-    return parser_accept(p, ".visible")  ? PTX_VISIBLE
-           : parser_accept(p, ".extern") ? PTX_EXTERN
-           : parser_accept(p, ".weak")   ? PTX_WEAK
-           : parser_accept(p, ".common") ? PTX_COMMON
-                                         : PTX_STATIC;
-}
-
 static void parse_top_level(struct parser *p)
 {
     if (parser_accept(p, ".alias")) {
@@ -145,7 +134,9 @@ static void parse_top_level(struct parser *p)
     } else if (parser_accept(p, ".target")) {
         parse_target(p);
     } else if (!parse_annotation(p)) {
-        enum ptx_linkage linkage = parse_linkage(p);
+        enum ptx_linkage linkage = ptx_linkage_of(&p->token);
+        if (linkage != PTX_STATIC)
+            parser_advance(p);
         if (parser_at(p, ".entry") || parser_at(p, ".func"))
             parse_function(p, linkage);
         else if (parser_at_variables(p))

@@ -5,13 +5,10 @@
 #pragma once
 
 #include "base/map.h"
-#include "ptx/lexer.h"
-#include "ptx/ptx.h"
+#include "ptx/words.h"
 
 /* Bounds on nesting, which keep recursion shallow and time linear. */
 enum { MAX_SCOPE_DEPTH = 256, MAX_EXPRESSION_DEPTH = 64, MAX_DIMENSIONS = 16 };
-
-enum { MAX_VECTOR_WIDTH = 8 };
 
 enum symbol_kind {
     SYMBOL_REG,

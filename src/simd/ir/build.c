@@ -41,12 +41,9 @@ ir_ref ir_undef(struct ir_func *func, unsigned bits)
 
 ir_ref ir_fconst(struct ir_builder *b, unsigned bits, double value)
 {
-    float narrow = (float)value;
-    uint32_t narrow_bits;
     uint64_t wide_bits;
-    memcpy(&narrow_bits, &narrow, sizeof narrow);
     memcpy(&wide_bits, &value, sizeof value);
-    return ir_const(b, bits, bits == 32 ? narrow_bits : wide_bits);
+    return ir_const(b, bits, bits == 32 ? lanes_bits((float)value) : wide_bits);
 }
 
 ir_ref ir_emit(struct ir_builder *b, enum ir_op op, unsigned bits, uint64_t imm, const ir_ref *args, unsigned count)

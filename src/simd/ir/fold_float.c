@@ -4,17 +4,13 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 enum { MAX_DEPTH = 4 };
 
 /* The value of a constant of 32 bits, and NaN for anything else. */
 static float constant_of(ir_ref x)
 {
-    float value = NAN;
-    if (ir_is_const(x) && x->bits == 32)
-        memcpy(&value, &(uint32_t){(uint32_t)x->imm}, sizeof value);
-    return value;
+    return ir_is_const(x) && x->bits == 32 ? lanes_float((uint32_t)x->imm) : NAN;
 }
 
 /* The operand of `x` if it is the operation `op`, and else NULL, which may be passed on. */

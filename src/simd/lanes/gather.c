@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#define SPECIALISED static inline __attribute__((always_inline))
-
 enum { PAGE = 4096 };
 
 /* The addresses that need no further thought: those whose distance from `start` is at most `last`. Each stands for the

@@ -66,17 +66,3 @@ static inline uint64_t image_load(const uint8_t *from, unsigned size)
         memcpy(&value, from, 8);
     return value;
 }
-
-static inline float image_float(uint32_t bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-static inline uint32_t image_bits(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}

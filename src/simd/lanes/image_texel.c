@@ -42,14 +42,14 @@ static uint32_t widen_half(uint32_t half)
         return sign | INFINITE | magnitude << HALF_SHIFT; /* a NaN keeps its payload */
     if (magnitude >= 0x400)
         return sign | ((magnitude << HALF_SHIFT) + ((EXPONENT_BIAS - 15) << MANTISSA_BITS));
-    return sign | image_bits((float)magnitude * 0x1p-24F);
+    return sign | lanes_bits((float)magnitude * 0x1p-24F);
 }
 
 static uint32_t narrow_to_half(uint32_t value)
 {
     if ((value & ~SIGN) > INFINITE)
         return (value & SIGN) >> 16 | (value >> HALF_SHIFT & 0x7fff);
-    return minifloat_encode(MINIFLOAT_F16, image_float(value), MINIFLOAT_RZ);
+    return minifloat_encode(MINIFLOAT_F16, lanes_float(value), MINIFLOAT_RZ);
 }
 
 /* From [0, 1]. The unit cuts the value to four more bits than it needs before it scales and rounds. */
@@ -63,7 +63,7 @@ uint32_t texel_encode(struct image_format format, uint32_t value)
 {
     unsigned bits = 8 * format.channel_size;
     int64_t most = low_bits(bits - 1);
-    double real = image_float(value);
+    double real = lanes_float(value);
     switch (format.number) {
     case IMAGE_UNSIGNED:
         return MIN(value, low_bits(bits));
@@ -90,7 +90,7 @@ struct texel texel_border(const struct lanes_image *image)
     for (unsigned i = 0; i < TEXEL_CHANNELS; i++) {
         uint32_t value = image->sampler.border[i];
         if (image->format.number > IMAGE_SIGNED)
-            value = is_srgb(image, i) ? encode_srgb(image_float(value)) : texel_encode(image->format, value);
+            value = is_srgb(image, i) ? encode_srgb(lanes_float(value)) : texel_encode(image->format, value);
         border.channels[i] = value & low_bits(8 * image->format.channel_size);
     }
     return border;
@@ -98,7 +98,7 @@ struct texel texel_border(const struct lanes_image *image)
 
 static uint32_t fraction_of(int64_t value, int32_t one)
 {
-    return image_bits((float)MAX(value, -one) / (float)one);
+    return lanes_bits((float)MAX(value, -one) / (float)one);
 }
 
 uint32_t texel_decode(const struct lanes_image *image, unsigned channel, uint32_t stored)
@@ -178,7 +178,7 @@ static uint32_t round_sum(const struct float_sum *sum, bool to_half)
     int dropped = to_half ? MAX(length - 11, -24 - sum->exponent) : length - (MANTISSA_BITS + 1);
     if (dropped > 0)
         magnitude = ((magnitude >> (dropped - 1)) + 1) >> 1 << dropped;
-    uint32_t bits = image_bits((float)(int64_t)magnitude);
+    uint32_t bits = lanes_bits((float)(int64_t)magnitude);
     int exponent = (int)(bits >> MANTISSA_BITS) + sum->exponent;
     return bits && exponent > 0 ? sign | exponent << MANTISSA_BITS | (bits & low_bits(MANTISSA_BITS)) : sign;
 }

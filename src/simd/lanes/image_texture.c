@@ -240,8 +240,8 @@ static void gradient_in_texels(double out[3], const struct sampling *s, const fl
     const struct lanes_image *image = s->image;
     float direction[3];
     for (unsigned axis = 0; axis < 3; axis++) {
-        out[axis] = image_float(image_bits(usable(gradient[axis])) & ~low_bits(DROPPED_BITS));
-        direction[axis] = usable(image_float(s->lookup->coordinates[axis]));
+        out[axis] = lanes_float(lanes_bits(usable(gradient[axis])) & ~low_bits(DROPPED_BITS));
+        direction[axis] = usable(lanes_float(s->lookup->coordinates[axis]));
     }
     if (image->shape.cube)
         cube_project_gradient(out, direction);
@@ -267,7 +267,7 @@ static uint32_t choose_level(const struct sampling *s, enum image_lookup kind)
         return 0;
     int32_t level = 0;
     if (kind == IMAGE_LEVEL || kind == IMAGE_GRADIENTS) {
-        level = kind == IMAGE_LEVEL ? fixed_level(image_float(s->lookup->level), 128) : gradient_level(s);
+        level = kind == IMAGE_LEVEL ? fixed_level(lanes_float(s->lookup->level), 128) : gradient_level(s);
         level += fixed_level(sampler->bias, 16);
     }
     level = MAX(MIN(level, fixed_level(sampler->max_level, 128)), fixed_level(sampler->min_level, 128));
@@ -282,7 +282,7 @@ static void begin_sampling(struct sampling *s, struct image_access *access, cons
 
     float coordinates[3];
     for (unsigned axis = 0; axis < 3; axis++)
-        s->at[axis] = coordinates[axis] = usable(image_float(lookup->coordinates[axis]));
+        s->at[axis] = coordinates[axis] = usable(lanes_float(lookup->coordinates[axis]));
     uint32_t faces = image->shape.cube ? IMAGE_CUBE_FACES : 1;
     if (lookup->layer)
         s->first_slice = MIN(lookup->layer, MAX(image->size[2] / faces, 1) - 1) * faces;
@@ -362,7 +362,7 @@ __attribute__((flatten)) void lanes_texture(struct simd_warp *warp, union lanes_
             look_up(results, &access, op, &lookup);
         for (unsigned i = 0; i < TEXEL_CHANNELS; i++) {
             slots[i].u32[lane] = op.flags & IMAGE_HALF_RESULTS
-                                     ? minifloat_encode(MINIFLOAT_F16, image_float(results[i]), MINIFLOAT_RN)
+                                     ? minifloat_encode(MINIFLOAT_F16, lanes_float(results[i]), MINIFLOAT_RN)
                                      : results[i];
         }
     }

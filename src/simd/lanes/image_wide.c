@@ -103,7 +103,7 @@ INSIDE_WIDE void make_fractions(int32_t *values, unsigned bits)
 {
     float one = (float)low_bits(bits);
     all_lanes(lane)
-        values[lane] = wide_bits((float)values[lane] / one);
+        values[lane] = lanes_bits((float)values[lane] / one);
 }
 
 INSIDE_WIDE void decode_channel(int32_t *values, const struct lanes_image *image, unsigned channel)
@@ -131,9 +131,9 @@ INSIDE_WIDE void blend_floats(struct warp_lookup *w, unsigned channel)
             int32_t value = w->stored[i][lane], exponent = wide_exponent(value);
             int32_t rescaled = MIN(exponent - top, 0) + FLOAT_BIAS + BLEND_BITS - 1;
             rescaled = MAX(rescaled, 1) << FLOAT_FRACTION_BITS | (value & ~(FLOAT_TOP_EXPONENT << FLOAT_FRACTION_BITS));
-            sum += (double)(int32_t)wide_float(rescaled & -(exponent != 0)) * w->weights[i][lane];
+            sum += (double)(int32_t)lanes_float(rescaled & -(exponent != 0)) * w->weights[i][lane];
         }
-        int32_t bits = wide_bits(wide_narrow(sum, true));
+        int32_t bits = lanes_bits(wide_narrow(sum, true));
         int32_t shift = top - FLOAT_BIAS - (BLEND_BITS - 1) - WEIGHT_BITS, exponent = wide_exponent(bits);
         int32_t normal = -((exponent != 0) & (exponent + shift > 0));
         w->results[channel][lane] =

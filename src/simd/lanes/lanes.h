@@ -9,6 +9,7 @@
 #include "base/util.h"
 
 #include <stdalign.h>
+#include <string.h>
 
 enum { LANES = 32, LANES_MIN_SLOTS = 48 };
 
@@ -44,6 +45,23 @@ enum lanes_helper {
 #define foreach_lane(lane, mask)                                                                                \
     for (uint32_t lane##_rest = (mask), (lane) = 0; lane##_rest && ((lane) = __builtin_ctz(lane##_rest), true); \
          lane##_rest &= lane##_rest - 1)
+
+/* Each caller gets a copy of such a function, made for its constants and its instruction set. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
+SPECIALISED float lanes_float(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+SPECIALISED uint32_t lanes_bits(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
 
 enum lanes_fault {
     LANES_FAULT_ADDRESS,     /* memory that the kernel may not touch */

@@ -8,7 +8,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 enum { WIDTH = MATRIX_PANEL_WIDTH, MAX_DEPTH = 64, MAX_BLOCK = 16 };
 
@@ -55,10 +54,7 @@ static inline uint32_t encode(const struct format *format, double value)
 {
     if (format->code != MINIFLOAT_F32 || isnan(value))
         return minifloat_encode(format->code, value, MINIFLOAT_RN);
-    float narrow = (float)value;
-    uint32_t bits;
-    memcpy(&bits, &narrow, sizeof bits);
-    return bits;
+    return lanes_bits((float)value);
 }
 
 static inline double keep_bits(double value, uint64_t mask)

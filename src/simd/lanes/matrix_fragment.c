@@ -39,8 +39,6 @@ struct matrix_fragment matrix_fragment(union matrix_form form, enum matrix_role 
     return fragment;
 }
 
-#define SPECIALISED static inline __attribute__((always_inline))
-
 SPECIALISED void move(void *in_register, uint8_t *in_line, size_t size, bool to_lines)
 {
     memcpy(to_lines ? in_line : in_register, to_lines ? in_register : in_line, size);

@@ -50,14 +50,14 @@ INSIDE_WIDE int32_t decode_float(struct factor *f, size_t at, uint32_t word, enu
         int32_t stored = word >> 26 & 31, significand = (word >> 16 & 0x3ff) | (stored != 0) << 10;
         odd = stored == 31;
         exponent = MAX(stored, 1) - 15;
-        float unit = wide_float((exponent - 10 + FLOAT_BIAS) << FLOAT_FRACTION_BITS | (word & INT32_MIN));
-        word = wide_bits((float)significand * unit);
+        float unit = lanes_float((exponent - 10 + FLOAT_BIAS) << FLOAT_FRACTION_BITS | (word & INT32_MIN));
+        word = lanes_bits((float)significand * unit);
     } else {
         word &= type == PTX_BF16 ? 0xffff0000 : 0xffffe000;
         exponent = wide_exponent(word) - FLOAT_BIAS;
         odd = (word << 1 != 0) & ((uint32_t)(exponent + RANGE) > 2 * RANGE);
     }
-    f->values[at] = wide_float(word);
+    f->values[at] = lanes_float(word);
     f->exponents[at] = word << 1 ? exponent : NO_EXPONENT;
     return odd;
 }
@@ -88,15 +88,15 @@ INSIDE_WIDE void add_block(struct wide_product *restrict p, size_t sum, size_t a
                                p->b.exponents[b + i / words * b_plane + i % words * WIDTH + j];
             largest = MAX(largest, exponent);
         }
-        float factor = wide_float((FLOAT_BIAS + KEPT_BITS - largest) << FLOAT_FRACTION_BITS);
+        float factor = lanes_float((FLOAT_BIAS + KEPT_BITS - largest) << FLOAT_FRACTION_BITS);
 #pragma GCC unroll 16
         for (size_t i = 0; i < words * planes; i++) {
             total += (int32_t)(p->a.values[a + i / words * a_plane + i % words] *
                                p->b.values[b + i / words * b_plane + i % words * WIDTH + j] * factor);
         }
         /* Sixteen terms just fit 32 bits, and the old sum may not. */
-        float cut = wide_narrow((double)total + (int32_t)(wide_float(old) * factor), false);
-        p->sums[sum + j] = wide_bits(cut * wide_float((FLOAT_BIAS - KEPT_BITS + largest) << FLOAT_FRACTION_BITS));
+        float cut = wide_narrow((double)total + (int32_t)(lanes_float(old) * factor), false);
+        p->sums[sum + j] = lanes_bits(cut * lanes_float((FLOAT_BIAS - KEPT_BITS + largest) << FLOAT_FRACTION_BITS));
     }
 }
 

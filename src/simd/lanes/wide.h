@@ -14,23 +14,9 @@
 #define WIDE static
 #define WIDE_FMA static
 #endif
-#define INSIDE_WIDE static inline __attribute__((always_inline))
+#define INSIDE_WIDE SPECIALISED
 
 enum { FLOAT_FRACTION_BITS = 23, FLOAT_BIAS = 127, FLOAT_TOP_EXPONENT = 255, DOUBLE_EXTRA_BITS = 29 };
-
-INSIDE_WIDE float wide_float(uint32_t bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-INSIDE_WIDE uint32_t wide_bits(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
 
 /* Biased. */
 INSIDE_WIDE int32_t wide_exponent(uint32_t bits)

@@ -70,7 +70,7 @@ static ir_ref origin(struct ir_builder *b, enum ptx_space space)
     }
 }
 
-ir_ref lower_to_generic(struct lowerer *l, ir_ref address, enum ptx_space space)
+static ir_ref to_generic(struct lowerer *l, ir_ref address, enum ptx_space space)
 {
     struct ir_builder *b = &l->b;
     if (space == PTX_SHARED)
@@ -95,15 +95,15 @@ ir_ref lower_address(struct lowerer *l, const struct ptx_operand *operand, enum 
         return ir_add_imm(b, ir_resize(b, address, 32, false), operand->imm);
     }
     *out = space == PTX_GENERIC && l->plan->generic_local ? SIMD_GENERIC : SIMD_GLOBAL;
-    return lower_to_generic(l, ir_add_imm(b, address, operand->imm), space);
+    return to_generic(l, ir_add_imm(b, address, operand->imm), space);
 }
 
 ir_ref lower_generic_address(struct lowerer *l, const struct ptx_operand *operand, enum ptx_space space)
 {
     enum simd_space found;
     ir_ref address = lower_address(l, operand, space, &found);
-    return found == SIMD_SHARED  ? lower_to_generic(l, address, PTX_SHARED)
-           : found == SIMD_LOCAL ? lower_to_generic(l, address, PTX_LOCAL)
+    return found == SIMD_SHARED  ? to_generic(l, address, PTX_SHARED)
+           : found == SIMD_LOCAL ? to_generic(l, address, PTX_LOCAL)
                                  : address;
 }
 
@@ -112,7 +112,7 @@ void lower_cvta(struct lowerer *l, struct ir_builder *b, const struct ptx_instr 
     ir_ref address = ir_zext(b, lower_source(l, instr, 1), 64);
     enum ptx_space space = actual_space(l, instr->space);
     if (!ptx_has(instr, PTX_MOD_TO))
-        address = lower_to_generic(l, address, space);
+        address = to_generic(l, address, space);
     else if (space == PTX_SHARED && l->plan->remote_shared)
         address = shared_in_rank(b, ir_trunc(b, address, 32), rank_of_generic(b, address));
     else
@@ -159,5 +159,5 @@ void lower_mapa(struct lowerer *l, struct ir_builder *b, const struct ptx_instr 
 
 void lower_getctarank(struct lowerer *l, struct ir_builder *b, const struct ptx_instr *instr)
 {
-    lower_result(l, instr, rank_of_generic(b, lower_to_generic(l, lower_source(l, instr, 1), instr->space)));
+    lower_result(l, instr, rank_of_generic(b, to_generic(l, lower_source(l, instr, 1), instr->space)));
 }

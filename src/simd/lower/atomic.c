@@ -123,7 +123,7 @@ void lower_cp_async_mbarrier_arrive(struct lowerer *l, struct ir_builder *b, con
 void lower_st_async(struct lowerer *l, struct ir_builder *b, const struct ptx_instr *instr)
 {
     const struct ptx_operand *data = &instr->operands[1];
-    unsigned count = data->kind == PTX_OPERAND_VECTOR ? data->count : 1;
+    unsigned count = ptx_element_count(data);
     if (instr->operand_count < 3)
         lower_unsupported(l, NULL);
     if (instr->op == PTX_OP_ST_ASYNC)

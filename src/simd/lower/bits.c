@@ -86,11 +86,14 @@ void lower_shr(struct lowerer *l, struct ir_builder *b, const struct ptx_instr *
     lower_result(l, instr, shift(b, type_is_signed(instr->types[0]) ? IR_ASHR : IR_LSHR, x, count));
 }
 
-/* A count of 0 to 32, by the instruction's .clamp or .wrap. */
+ir_ref integer_shift_count(struct ir_builder *b, const struct ptx_instr *instr, ir_ref count)
+{
+    return ptx_has(instr, PTX_MOD_CLAMP) ? ir_umin_imm(b, count, 32) : ir_and_imm(b, count, 31);
+}
+
 static ir_ref read_count(struct lowerer *l, struct ir_builder *b, const struct ptx_instr *instr, unsigned index)
 {
-    ir_ref count = lower_source(l, instr, index);
-    return ptx_has(instr, PTX_MOD_CLAMP) ? ir_umin_imm(b, count, 32) : ir_and_imm(b, count, 31);
+    return integer_shift_count(b, instr, lower_source(l, instr, index));
 }
 
 void lower_shf(struct lowerer *l, struct ir_builder *b, const struct ptx_instr *instr)

@@ -33,20 +33,10 @@ static unsigned which_mod(const struct ptx_instr *instr, const enum ptx_mod *mod
     return index;
 }
 
-static unsigned element_count(const struct ptx_operand *operand)
-{
-    return operand->kind == PTX_OPERAND_VECTOR ? operand->count : 1;
-}
-
-static const struct ptx_operand *element(const struct ptx_operand *operand, unsigned index)
-{
-    return operand->kind == PTX_OPERAND_VECTOR ? &operand->items[index] : operand;
-}
-
 static void pass(struct lowerer *l, struct call *call, const struct ptx_operand *operand, unsigned count)
 {
     for (unsigned i = 0; i < count; i++)
-        call->args[call->count++] = lower_read(l, element(operand, i));
+        call->args[call->count++] = lower_read(l, ptx_element(operand, i));
 }
 
 static struct call begin_call(struct lowerer *l, const struct ptx_instr *instr, const struct ptx_operand *address)
@@ -158,7 +148,7 @@ void lower_istypep(struct lowerer *l, struct ir_builder *b, const struct ptx_ins
 static struct call begin_surface_call(struct lowerer *l, const struct ptx_instr *instr, unsigned address_index)
 {
     struct call call = begin_call(l, instr, &instr->operands[address_index]);
-    call.op.count = element_count(&instr->operands[!address_index]);
+    call.op.count = ptx_element_count(&instr->operands[!address_index]);
     call.op.size = ptx_type_bits(instr->types[0]) / 8;
     call.op.flags = (ptx_has(instr, PTX_MOD_P) ? IMAGE_FORMATTED : 0) |
                     (ptx_has(instr, PTX_MOD_CLAMP) ? IMAGE_OUTSIDE_CLAMP : 0) |
@@ -173,7 +163,7 @@ void lower_suld(struct lowerer *l, struct ir_builder *b, const struct ptx_instr 
     ir_ref values[CHANNELS];
     lower_helper(l, LANES_SURFACE_LOAD, call.op.imm, call.args, call.count, values, call.op.count, MAX(bits, 32));
     for (unsigned i = 0; i < call.op.count; i++)
-        lower_write(l, element(&instr->operands[0], i), ir_trunc(b, values[i], bits));
+        lower_write(l, ptx_element(&instr->operands[0], i), ir_trunc(b, values[i], bits));
 }
 
 void lower_sust(struct lowerer *l, struct ir_builder *b, const struct ptx_instr *instr)

@@ -19,6 +19,8 @@ ir_ref integer_join(struct ir_builder *b, ir_ref low, ir_ref high);
 ir_ref integer_saturate(struct ir_builder *b, ir_ref x, bool from_signed, unsigned bits, bool to_signed);
 ir_ref integer_abs(struct ir_builder *b, ir_ref x);
 ir_ref integer_min_max(struct ir_builder *b, ir_ref x, ir_ref y, bool is_max, bool is_signed);
+/* A count of 0 to 32, by the instruction's .clamp or .wrap. */
+ir_ref integer_shift_count(struct ir_builder *b, const struct ptx_instr *instr, ir_ref count);
 /* The comparison that the instruction's modifiers name. */
 ir_ref integer_compare(struct ir_builder *b, const struct ptx_instr *instr, ir_ref x, ir_ref y, bool is_signed);
 /* Applies the instruction's .and, .or or .xor to `truth` and its last operand; without one, returns `truth`. */

@@ -4,7 +4,7 @@
  * guard, which its caller applies. The parser has checked types, modifiers and operands. */
 #pragma once
 
-#include "ptx/ptx.h"
+#include "ptx/elements.h"
 #include "simd/ir/build.h"
 #include "simd/lanes/lanes.h"
 

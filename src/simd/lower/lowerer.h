@@ -50,7 +50,6 @@ struct binding *lower_binding(struct lowerer *l, const struct ptx_var *var);
 /* A value, or a .param variable, as 32-bit words; each returns how many. */
 uint32_t lower_read_words(struct lowerer *l, const struct ptx_operand *operand, ir_ref *words);
 uint32_t lower_write_words(struct lowerer *l, const struct ptx_operand *operand, const ir_ref *words);
-ir_ref lower_join_words(struct ir_builder *b, ir_ref low, ir_ref high);
 
 /* The elements of a scalar, vector or 128-bit operand, which counts as two of 64 bits; each returns how many. */
 enum { MAX_ELEMENTS = 16 };
@@ -59,16 +58,12 @@ unsigned lower_write_elements(struct lowerer *l, const struct ptx_operand *opera
 
 /* Addresses in the shared, local and const spaces, and in a kernel's param space, have 32 bits. */
 ir_ref lower_variable_address(struct lowerer *l, const struct ptx_var *var);
-ir_ref lower_to_generic(struct lowerer *l, ir_ref address, enum ptx_space space);
 /* The address that an operand names, and the space in which to use it. */
 ir_ref lower_address(struct lowerer *l, const struct ptx_operand *operand, enum ptx_space space, enum simd_space *out);
 
 /* Loads `access.count` elements, or stores them. */
 void lower_load(struct lowerer *l, struct ir_access access, ir_ref address, ir_ref *elements);
 void lower_store(struct lowerer *l, struct ir_access access, ir_ref address, const ir_ref *elements);
-/* The fences that an instruction's .release and .acquire ask for. */
-void lower_release(struct lowerer *l, const struct ptx_instr *instr);
-void lower_acquire(struct lowerer *l, const struct ptx_instr *instr);
 
 /* The update (lanes/update.h) that an atomic or a reduction makes. */
 uint64_t lower_update_of(struct lowerer *l, const struct ptx_instr *instr);

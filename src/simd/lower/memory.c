@@ -34,18 +34,6 @@ static void fence(struct lowerer *l, const struct ptx_instr *instr, enum ir_fenc
     ir_emit(&l->b, IR_FENCE, 0, near ? IR_FENCE_BLOCK : kind, NULL, 0);
 }
 
-void lower_release(struct lowerer *l, const struct ptx_instr *instr)
-{
-    if (ptx_has(instr, PTX_MOD_RELEASE) || ptx_has(instr, PTX_MOD_ACQ_REL))
-        fence(l, instr, IR_FENCE_ACQUIRE_RELEASE);
-}
-
-void lower_acquire(struct lowerer *l, const struct ptx_instr *instr)
-{
-    if (ptx_has(instr, PTX_MOD_ACQUIRE) || ptx_has(instr, PTX_MOD_ACQ_REL))
-        fence(l, instr, IR_FENCE_ACQUIRE_RELEASE);
-}
-
 void lower_fence(struct lowerer *l, struct ir_builder *b, const struct ptx_instr *instr)
 {
     (void)b;
@@ -56,7 +44,7 @@ void lower_fence(struct lowerer *l, struct ir_builder *b, const struct ptx_instr
 
 static struct ir_access access_of(struct lowerer *l, const struct ptx_instr *instr, const struct ptx_operand *data)
 {
-    unsigned bits = ptx_type_bits(instr->types[0]), count = data->kind == PTX_OPERAND_VECTOR ? data->count : 1;
+    unsigned bits = ptx_type_bits(instr->types[0]), count = ptx_element_count(data);
     if (bits * count > 8 * SIMD_MAX_ACCESS)
         lower_unsupported(l, "the access is too wide");
     return (struct ir_access){
@@ -126,7 +114,8 @@ void lower_ld(struct lowerer *l, struct ir_builder *b, const struct ptx_instr *i
         ir_ref address = lower_address(l, &instr->operands[1], instr->space, &space);
         access.space = space;
         lower_load(l, access, address, elements);
-        lower_acquire(l, instr);
+        if (ptx_has(instr, PTX_MOD_ACQUIRE))
+            fence(l, instr, IR_FENCE_ACQUIRE_RELEASE);
     }
     lower_write_elements(l, &instr->operands[0], elements);
 }
@@ -147,7 +136,8 @@ void lower_st(struct lowerer *l, struct ir_builder *b, const struct ptx_instr *i
         enum simd_space space;
         ir_ref address = lower_address(l, &instr->operands[0], instr->space, &space);
         access.space = space;
-        lower_release(l, instr);
+        if (ptx_has(instr, PTX_MOD_RELEASE))
+            fence(l, instr, IR_FENCE_ACQUIRE_RELEASE);
         lower_store(l, access, address, elements);
     }
 }

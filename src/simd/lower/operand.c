@@ -1,4 +1,5 @@
 /* Reads and writes operands. */
+#include "simd/lower/integer.h"
 #include "simd/lower/lowerer.h"
 
 #include <assert.h>
@@ -94,11 +95,6 @@ unsigned lower_write_elements(struct lowerer *l, const struct ptx_operand *opera
     return 2;
 }
 
-ir_ref lower_join_words(struct ir_builder *b, ir_ref low, ir_ref high)
-{
-    return ir_or(b, ir_zext(b, low, 64), ir_shl_imm(b, ir_zext(b, high, 64), 32));
-}
-
 static const struct ir_access local_word = {.space = SIMD_LOCAL, .bits = 32, .count = 1};
 
 uint32_t lower_read_words(struct lowerer *l, const struct ptx_operand *operand, ir_ref *words)
@@ -138,7 +134,7 @@ uint32_t lower_write_words(struct lowerer *l, const struct ptx_operand *operand,
     }
     ir_ref elements[2] = {count == 1 ? ir_trunc(b, words[0], bits_of(operand)) : NULL};
     for (uint32_t i = 0; i + 1 < count; i += 2)
-        elements[i / 2] = lower_join_words(b, words[i], words[i + 1]);
+        elements[i / 2] = integer_join(b, words[i], words[i + 1]);
     lower_write_elements(l, operand, elements);
     return count;
 }

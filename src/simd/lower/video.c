@@ -44,11 +44,6 @@ static ir_ref read_part(struct lowerer *l, struct ir_builder *b, const struct pt
     return integer_field(b, lower_source(l, instr, index), part.first, part.width, 64, operand_is_signed(instr, index));
 }
 
-static ir_ref shift_count(struct ir_builder *b, const struct ptx_instr *instr, ir_ref count)
-{
-    return ptx_has(instr, PTX_MOD_CLAMP) ? ir_umin_imm(b, count, 32) : ir_and_imm(b, count, 31);
-}
-
 static ir_ref operate(struct ir_builder *b, const struct ptx_instr *instr, ir_ref x, ir_ref y)
 {
     switch (instr->op) {
@@ -78,9 +73,9 @@ static ir_ref operate(struct ir_builder *b, const struct ptx_instr *instr, ir_re
         return ir_ashr_imm(b, ir_add(b, ir_add_imm(b, sum, 1), ir_ashr_imm(b, sum, 31)), 1);
     }
     case PTX_OP_VSHL:
-        return ir_shl(b, x, shift_count(b, instr, y));
+        return ir_shl(b, x, integer_shift_count(b, instr, y));
     case PTX_OP_VSHR:
-        return ir_ashr(b, x, shift_count(b, instr, y));
+        return ir_ashr(b, x, integer_shift_count(b, instr, y));
     default:
         return ir_zext(b, integer_compare(b, instr, x, y, true), x->bits);
     }

@@ -1,5 +1,6 @@
 #include "simd/watch/flows.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { FORWARD = FLOW_DOUBTFUL | FLOW_BY_THREAD | FLOW_BY_BLOCK | FLOW_COMPUTED };
@@ -151,6 +152,7 @@ struct tracer {
     struct flows *flows;
     const struct ptx_func *func;
     const struct ptx_instr **makers; /* by register: an instruction that writes it */
+    LIST(uint64_t) array_starts;     /* in the frame, in order */
 };
 
 static const struct ptx_instr *maker_of(const struct tracer *t, const struct ptx_operand *operand)
@@ -170,11 +172,33 @@ static struct origin array_in_frame(const struct tracer *t, const struct ptx_ins
 {
     struct origin origin = origin_of(t->flows, &maker_of(t, &instr->operands[1])->operands[1]);
     origin.low = (uint32_t)MIN(instr->operands[2].imm, origin.high);
-    for (const struct ptx_instr *other = t->func->instrs; other < t->func->instrs + t->func->instr_count; other++) {
-        if (starts_array(t, other) && other->operands[2].imm > origin.low)
-            origin.high = (uint32_t)MIN(other->operands[2].imm, origin.high);
+    uint32_t next = 0;
+    for (uint32_t end = t->array_starts.count; next < end;) {
+        uint32_t middle = (next + end) / 2;
+        if (t->array_starts.items[middle] <= origin.low)
+            next = middle + 1;
+        else
+            end = middle;
     }
+    if (next < t->array_starts.count)
+        origin.high = (uint32_t)MIN(t->array_starts.items[next], origin.high);
     return origin;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+    return (x > y) - (x < y);
+}
+
+static void find_arrays(struct tracer *t, struct arena *arena)
+{
+    for (const struct ptx_instr *instr = t->func->instrs; instr < t->func->instrs + t->func->instr_count; instr++) {
+        if (starts_array(t, instr))
+            LIST_PUSH(arena, t->array_starts, instr->operands[2].imm);
+    }
+    if (t->array_starts.count)
+        qsort(t->array_starts.items, t->array_starts.count, sizeof *t->array_starts.items, by_value);
 }
 
 /* Only its conversion to a global address shows that a parameter is a pointer. */
@@ -233,13 +257,14 @@ static bool widen(struct flows *flows, const struct ptx_operand *result, struct 
 
 static void find_origins(struct flows *flows, struct arena *arena, const struct ptx_func *func)
 {
-    struct tracer t = {flows, func, ARENA_NEW(arena, const struct ptx_instr *, func->reg_count)};
+    struct tracer t = {flows, func, ARENA_NEW(arena, const struct ptx_instr *, func->reg_count), {0}};
     uint32_t *writes = ARENA_NEW(arena, uint32_t, func->reg_count);
     const struct ptx_instr *end = func->instrs + func->instr_count;
     for (const struct ptx_instr *instr = func->instrs; instr < end; instr++) {
         if (flows_has_result(instr) && instr->operands[0].kind == PTX_OPERAND_REG)
             t.makers[instr->operands[0].index] = writes[instr->operands[0].index]++ ? NULL : instr;
     }
+    find_arrays(&t, arena);
     for (uint32_t i = 0; i < func->param_count; i++) {
         if (func->params[i]->space == PTX_REG)
             flows->origins[func->params[i]->reg] = state(NUMBER);

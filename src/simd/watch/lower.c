@@ -36,11 +36,6 @@ static ir_ref digest_of(struct lowerer *l, const struct site *site, const struct
     return digest;
 }
 
-static const struct ptx_operand *element_of(const struct ptx_operand *data, unsigned index)
-{
-    return data->kind == PTX_OPERAND_VECTOR ? &data->items[index] : data;
-}
-
 static void watch_access(struct lowerer *l, const struct site *site, lower_fn *lowering)
 {
     struct ir_builder *b = &l->b;
@@ -55,7 +50,7 @@ static void watch_access(struct lowerer *l, const struct site *site, lower_fn *l
         args[1] = args[1] ? args[1] : ir_const(b, 32, 0);
         args[2] = digest_of(l, site, data);
         for (count = 3; count < 3 + elements; count++)
-            args[count] = doubt_of(l, element_of(data, count - 3));
+            args[count] = doubt_of(l, ptx_element(data, count - 3));
     }
     for (uint32_t i = 1 + has_result; site->kind == SITE_ATOMIC && i < instr->operand_count; i++)
         doubt_use(l, doubt_of(l, &instr->operands[i]));
@@ -67,7 +62,7 @@ static void watch_access(struct lowerer *l, const struct site *site, lower_fn *l
         doubt_set(l, data, ir_const(b, 32, 0));
     for (unsigned i = 0; site->kind == SITE_LOAD && i < elements; i++) {
         ir_ref others = elements > 1 ? ir_eq_imm(b, ir_and_imm(b, results[1], 1U << i), 0) : ir_const(b, 1, 0);
-        doubt_set(l, element_of(data, i), ir_select(b, others, ir_const(b, 32, 0), results[1]));
+        doubt_set(l, ptx_element(data, i), ir_select(b, others, ir_const(b, 32, 0), results[1]));
     }
 }
 

@@ -1,13 +1,8 @@
 #include "simd/watch/sites.h"
 
 #include "base/alloc.h"
+#include "ptx/elements.h"
 #include "simd/watch/flows.h"
-
-static bool barrier_kind(enum site_kind *out, const struct ptx_instr *instr)
-{
-    *out = ptx_has(instr, PTX_MOD_WARP) ? SITE_WARP : ptx_has(instr, PTX_MOD_CLUSTER) ? SITE_CLUSTER : SITE_BARRIER;
-    return true;
-}
 
 static bool kind_of(enum site_kind *out, const struct plan *plan, const struct ptx_instr *instr)
 {
@@ -31,8 +26,10 @@ static bool kind_of(enum site_kind *out, const struct plan *plan, const struct p
         {PTX_OP_LDMATRIX, PTX_OP_STMATRIX, SITE_MATRIX},
         {PTX_OP_WMMA_LOAD, PTX_OP_WMMA_STORE, SITE_MATRIX},
     };
-    if (instr->op == PTX_OP_BAR || instr->op == PTX_OP_BARRIER)
-        return barrier_kind(out, instr);
+    if (instr->op == PTX_OP_BAR || instr->op == PTX_OP_BARRIER) {
+        *out = ptx_has(instr, PTX_MOD_WARP) ? SITE_WARP : ptx_has(instr, PTX_MOD_CLUSTER) ? SITE_CLUSTER : SITE_BARRIER;
+        return true;
+    }
     if (instr->op == PTX_OP_CALL) {
         *out = SITE_HELPER;
         return instr->operands[1].kind == PTX_OPERAND_FUNC && plan_find(plan, instr->operands[1].func)->service >= 0;
@@ -60,13 +57,12 @@ static void describe_access(struct site *site, const struct flows *flows)
     const struct ptx_instr *instr = site->instr;
     bool has_result = flows_has_result(instr);
     const struct ptx_operand *data = &instr->operands[!has_result];
-    unsigned count = data->kind == PTX_OPERAND_VECTOR ? data->count : 1, facts = flows_facts(flows, data);
+    unsigned count = ptx_element_count(data), facts = flows_facts(flows, data);
     site->element = ptx_type_bits(instr->types[0]) / 8;
     site->size = site->element * count;
     site->origin = flows_origin(flows, &instr->operands[has_result]);
     for (unsigned i = 0; has_result && i < count; i++)
-        site->used |= !!(flows_facts(flows, data->kind == PTX_OPERAND_VECTOR ? &data->items[i] : data) & FLOW_READ)
-                      << i;
+        site->used |= !!(flows_facts(flows, ptx_element(data, i)) & FLOW_READ) << i;
     site->flags |= strength_of(site, facts) | (has_result && facts & FLOW_DECIDES ? SITE_DECIDES : 0);
     if (site->kind == SITE_STORE)
         site->flags |= (facts & FLOW_COMPUTED ? 0 : SITE_COPIES) | (facts & FLOW_BY_THREAD ? SITE_BY_THREAD : 0) |

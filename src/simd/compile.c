@@ -9,6 +9,7 @@
 /* What must outlive a jump to the arena's escape. */
 struct job {
     struct arena arena;
+    struct ir_budget budget;
     gantry_error *error;
     struct ir_target target;
     struct simd_needs needs;
@@ -47,9 +48,10 @@ static void lower_all(struct job *job, const struct plan *plan, struct simd_form
     job->target.scheduled = form.scheduled || debug_enabled(DEBUG_GDB);
     for (uint32_t i = 0; i < plan->funcs.count; i++) {
         const struct plan_func *func = plan->funcs.items[i];
-        if (!func->pointed_at && (func->inlined || func->service >= 0))
+        if (!plan_is_compiled(func))
             continue;
-        struct ir_func *ir = lower_function(&job->arena, &job->error, plan, func, &job->target, form.block);
+        struct ir_func *ir =
+            lower_function(&job->arena, &job->budget, &job->error, plan, func, &job->target, form.block);
         LIST_PUSH(&job->arena, job->funcs, ir);
     }
     for (uint32_t i = 1; i < job->funcs.count; i++) {
@@ -69,8 +71,11 @@ static gantry_error *translate(struct job *job, const struct plan *plan, struct 
 {
     jmp_buf escape;
     job->arena.escape = &escape;
+    job->budget = ir_budget_for(plan->instructions);
     if (!setjmp(escape))
         lower_all(job, plan, form, optimise);
+    else if (job->budget.left < 0)
+        job->error = ir_budget_error(&job->budget, plan_place(plan), plan->funcs.items[0]->ptx->name);
     else if (!job->error)
         job->error = error_no_memory();
     job->arena.escape = NULL;
@@ -99,9 +104,9 @@ gantry_error *compile_kernel(struct text *out, const struct plan *plan, struct s
         text_append(out, &job.needs, sizeof job.needs);
     }
     if (debug_enabled(DEBUG_TIMES))
-        fprintf(stderr, "gantry: %s: %u instructions, %.1f ms to lower and analyse, %.1f ms in LLVM, %zu bytes\n",
-                plan->funcs.items[0]->ptx->name, plan->funcs.items[0]->size, (double)(translated - start) / 1e6,
-                (double)(clock_nanoseconds() - translated) / 1e6, out->length);
+        fprintf(stderr, "gantry: %s: %llu instructions, %.1f ms to lower and analyse, %.1f ms in LLVM, %zu bytes\n",
+                plan->funcs.items[0]->ptx->name, (unsigned long long)plan->instructions,
+                (double)(translated - start) / 1e6, (double)(clock_nanoseconds() - translated) / 1e6, out->length);
     arena_release(&job.arena);
     return !err && out->failed ? error_no_memory() : err;
 }

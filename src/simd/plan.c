@@ -7,6 +7,8 @@ enum {
     REPEATED_BUDGET = 400,  /* instructions that inlining a function at all its calls may add */
     LARGEST_INLINED = 3000, /* beyond this, compile time grows faster than the function */
     DEEPEST_INLINING = 24,
+    MAX_INSTRUCTIONS = 1 << 21,
+    MAX_REGISTERS = 1 << 21,
     MAX_CALL_WORDS = 8192,
     MAX_STATIC_SHARED = 227 << 10
 };
@@ -42,6 +44,11 @@ uint32_t plan_operand_words(const struct ptx_operand *operand)
 struct plan_func *plan_find(const struct plan *plan, const struct ptx_func *func)
 {
     return map_get(&plan->by_func, &func->index, sizeof func->index);
+}
+
+struct place plan_place(const struct plan *plan)
+{
+    return (struct place){plan->module->name, plan->funcs.items[0]->ptx->line, 0};
 }
 
 uint32_t plan_shared_offset(const struct plan *plan, const struct ptx_var *var)
@@ -152,6 +159,7 @@ static void scan(struct planner *p, struct plan_func *func)
     const struct ptx_func *ptx = func->ptx;
     struct plan *plan = p->plan;
     func->size = ptx->instr_count;
+    func->regs = ptx->reg_count;
     for (uint32_t i = 0; i < ptx->instr_count; i++) {
         const struct ptx_instr *instr = &ptx->instrs[i];
         for (uint32_t k = 0; k < instr->operand_count; k++)
@@ -183,15 +191,17 @@ static void scan(struct planner *p, struct plan_func *func)
 /* Its callees are settled, but for those that lead back to it. */
 static void settle(struct plan_func *func, bool recursive)
 {
-    uint64_t deepest = 0, size = func->size;
+    uint64_t deepest = 0, size = func->size, regs = func->regs;
     for (uint32_t i = 0; i < func->callees.count; i++) {
         const struct plan_func *callee = func->callees.items[i];
         deepest = MAX(deepest, callee->local);
         size += callee->inlined ? callee->size : 0;
+        regs += callee->inlined ? callee->regs : 0;
         func->depth = MAX(func->depth, callee->inlined ? callee->depth + 1 : 0);
     }
     func->local = func->frame + deepest;
     func->size = (uint32_t)MIN(size, UINT32_MAX);
+    func->regs = (uint32_t)MIN(regs, UINT32_MAX);
     uint64_t added = size * (func->call_sites + func->pointed_at - 1);
     func->inlined = func->ptx && func->ptx->defined && !func->ptx->kernel && !recursive &&
                     func->depth < DEEPEST_INLINING &&
@@ -221,10 +231,20 @@ static void settle_all(struct planner *p)
     }
 }
 
+static gantry_error *check_count(const struct plan *plan, uint64_t count, unsigned limit, const char *what)
+{
+    if (count <= limit)
+        return NULL;
+    gantry_error *err = error_at(GANTRY_ERROR_UNSUPPORTED, plan_place(plan),
+                                 "kernel %s and the functions that it calls have %llu %s; the limit is %u",
+                                 plan->funcs.items[0]->ptx->name, (unsigned long long)count, what, limit);
+    return error_with_fix(err, "unroll less, or split the kernel");
+}
+
 static gantry_error *check_limits(const struct planner *p)
 {
     const struct ptx_func *kernel = p->plan->funcs.items[0]->ptx;
-    struct place place = {p->plan->module->name, kernel->line, 0};
+    struct place place = plan_place(p->plan);
     if (p->shared_end - SIMD_RESERVED_SHARED > MAX_STATIC_SHARED)
         return error_with_fix(error_at(GANTRY_ERROR_INVALID_PTX, place,
                                        "kernel %s has %llu bytes of static shared memory; the limit is %d",
@@ -234,7 +254,8 @@ static gantry_error *check_limits(const struct planner *p)
     if (p->most_words > MAX_CALL_WORDS)
         return error_at(GANTRY_ERROR_UNSUPPORTED, place, "kernel %s makes a call that passes more than %d bytes",
                         kernel->name, 4 * MAX_CALL_WORDS);
-    return NULL;
+    gantry_error *err = check_count(p->plan, p->plan->instructions, MAX_INSTRUCTIONS, "instructions");
+    return err ? err : check_count(p->plan, p->plan->registers, MAX_REGISTERS, "registers in use");
 }
 
 gantry_error *plan_kernel(struct plan *plan, struct arena *arena, const struct ptx_module *module,
@@ -251,6 +272,11 @@ gantry_error *plan_kernel(struct plan *plan, struct arena *arena, const struct p
         scan(&p, func);
     }
     settle_all(&p);
+    for (uint32_t i = 0; i < plan->funcs.count; i++) {
+        const struct plan_func *func = plan->funcs.items[i];
+        plan->instructions += plan_is_compiled(func) ? func->size : 0;
+        plan->registers += plan_is_compiled(func) ? func->regs : 0;
+    }
 
     uint64_t alignment = 16;
     for (uint32_t i = 0; i < p.dynamic_shared.count; i++)

@@ -17,6 +17,7 @@ struct plan_func {
     int service;     /* for a function without a body, else -1 */
     uint32_t call_sites;
     uint32_t size;  /* instructions, with what is inlined */
+    uint32_t regs;  /* likewise */
     uint32_t depth; /* of the inlining within it */
     uint64_t frame; /* bytes of local memory for itself */
     uint64_t local; /* bytes for it and its callees, each once */
@@ -35,17 +36,26 @@ struct plan {
     uint32_t dynamic_shared_offset; /* the end of the static part, reserved bytes included, aligned */
     uint32_t static_shared;
     uint32_t slot_count;
-    bool unbounded_local;      /* recursion or alloca */
-    bool generic_local;        /* a generic address may be local */
-    bool remote_shared;        /* a shared address may be another block's */
-    bool polls;                /* some instruction reads what other threads may be writing */
-    const struct sites *sites; /* for watched code, else NULL: see watch/sites.h */
+    uint64_t instructions, registers; /* in all the functions that are compiled */
+    bool unbounded_local;             /* recursion or alloca */
+    bool generic_local;               /* a generic address may be local */
+    bool remote_shared;               /* a shared address may be another block's */
+    bool polls;                       /* some instruction reads what other threads may be writing */
+    const struct sites *sites;        /* for watched code, else NULL: see watch/sites.h */
 };
+
+/* Whether the function gets code of its own. */
+static inline bool plan_is_compiled(const struct plan_func *func)
+{
+    return func->pointed_at || (!func->inlined && func->service < 0);
+}
 
 /* `arena` must have an escape. */
 gantry_error *plan_kernel(struct plan *plan, struct arena *arena, const struct ptx_module *module,
                           const struct ptx_func *kernel, const struct simd_services *services);
 struct plan_func *plan_find(const struct plan *plan, const struct ptx_func *func);
+/* The kernel's own line. */
+struct place plan_place(const struct plan *plan);
 uint32_t plan_shared_offset(const struct plan *plan, const struct ptx_var *var);
 
 /* A call passes each argument, and gets each result, in 32-bit words. */

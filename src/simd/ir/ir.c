@@ -1,7 +1,6 @@
 #include "simd/ir/ir.h"
 
 #include <assert.h>
-#include <string.h>
 
 const struct ir_op_info ir_op_info[IR_OP_COUNT] = {
 #define IR(id, name, form, flags) {#name, flags},
@@ -11,6 +10,7 @@ const struct ir_op_info ir_op_info[IR_OP_COUNT] = {
 
 struct ir_block *ir_new_block(struct ir_func *func)
 {
+    ir_spend(func, IR_COST_OPERATIONS, IR_OPERATION_STEPS);
     struct ir_block *block = ARENA_NEW(func->arena, struct ir_block, 1);
     block->index = func->blocks.count;
     LIST_PUSH(func->arena, func->blocks, block);
@@ -19,12 +19,14 @@ struct ir_block *ir_new_block(struct ir_func *func)
 
 uint32_t ir_new_variable(struct ir_func *func, unsigned bits)
 {
+    ir_spend(func, IR_COST_OPERATIONS, IR_OPERATION_STEPS);
     LIST_PUSH(func->arena, func->variables, (uint8_t)bits);
     return func->variables.count - 1;
 }
 
 ir_ref ir_new_value(struct ir_func *func, enum ir_op op, unsigned bits, unsigned arg_count)
 {
+    ir_spend(func, op == IR_PHI ? IR_COST_LIVENESS : IR_COST_OPERATIONS, IR_OPERATION_STEPS + arg_count);
     ir_ref value = arena_alloc(func->arena, 1, sizeof *value + arg_count * sizeof(ir_ref));
     value->op = op;
     value->bits = bits;
@@ -80,11 +82,12 @@ void ir_branch(struct ir_func *func, struct ir_block *from, ir_ref condition, st
 
 unsigned ir_pred_index(const struct ir_block *block, const struct ir_block *pred)
 {
-    unsigned index = 0;
-    while (index < block->preds.count && block->preds.items[index] != pred)
-        index++;
-    assert(index < block->preds.count);
-    return index;
+    /* The passes that remove many edges of one block take the last first. */
+    unsigned count = block->preds.count;
+    while (count && block->preds.items[count - 1] != pred)
+        count--;
+    assert(count);
+    return count - 1;
 }
 
 void ir_remove_pred(struct ir_block *block, const struct ir_block *pred)

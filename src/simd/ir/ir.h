@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "simd/abi.h"
+#include "simd/ir/budget.h"
 
 #include <stdio.h>
 
@@ -141,6 +142,7 @@ struct ir_target {
 
 struct ir_func {
     struct arena *arena;
+    struct ir_budget *budget; /* the whole kernel's */
     const struct ir_target *target;
     const char *name;
     uint32_t number; /* the PTX function's index */
@@ -154,6 +156,10 @@ struct ir_func {
     uint32_t value_count;
     struct simd_roots roots;
     struct map constants;
+
+    /* From pass_measure. */
+    uint64_t live_spans; /* the blocks that each value is live across, summed */
+    uint64_t live_bytes; /* the most that a warp's varying values take at once */
 };
 
 #define ir_foreach_block(block, func)                                          \
@@ -186,6 +192,14 @@ void ir_resolve_all(struct ir_func *func);
 void ir_print(const struct ir_func *func, FILE *file);
 /* Asserts the invariants that hold once the function is in SSA form. */
 void ir_validate(const struct ir_func *func);
+
+/* Jumps to the arena's escape if this overdraws the budget. */
+static inline void ir_spend(const struct ir_func *func, enum ir_cost cost, uint64_t steps)
+{
+    func->budget->spent[cost] += steps;
+    if (UNLIKELY((func->budget->left -= (int64_t)steps) < 0))
+        longjmp(*func->arena->escape, 1);
+}
 
 static inline bool ir_is_const(const struct ir_value *value)
 {

@@ -192,17 +192,17 @@ struct ir_target lower_target(const struct plan *plan, const uint32_t block[3])
         .local_size = (uint32_t)MIN(plan->funcs.items[0]->local, UINT32_MAX),
         .has_local = plan->funcs.items[0]->local || plan->unbounded_local,
         .whole_warps = threads && threads % LANES == 0,
-
         .general = debug_enabled(DEBUG_GENERAL),
     };
 }
 
-struct ir_func *lower_function(struct arena *arena, gantry_error **error, const struct plan *plan,
-                               const struct plan_func *func, const struct ir_target *target,
+struct ir_func *lower_function(struct arena *arena, struct ir_budget *budget, gantry_error **error,
+                               const struct plan *plan, const struct plan_func *func, const struct ir_target *target,
                                const uint32_t block_shape[3])
 {
     struct ir_func *ir = ARENA_NEW(arena, struct ir_func, 1);
     *ir = (struct ir_func){.arena = arena,
+                           .budget = budget,
                            .target = target,
                            .name = func->ptx->name,
                            .number = func->ptx->index,

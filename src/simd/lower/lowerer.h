@@ -36,9 +36,9 @@ struct lowerer {
 
 /* What holds for a block of this shape, but for what depends on the called functions. */
 struct ir_target lower_target(const struct plan *plan, const uint32_t block[3]);
-/* Lowers a kernel, or a function that is called and not inlined. */
-struct ir_func *lower_function(struct arena *arena, gantry_error **error, const struct plan *plan,
-                               const struct plan_func *func, const struct ir_target *target,
+/* Lowers a kernel, or a function that is called and not inlined. `arena` must have an escape. */
+struct ir_func *lower_function(struct arena *arena, struct ir_budget *budget, gantry_error **error,
+                               const struct plan *plan, const struct plan_func *func, const struct ir_target *target,
                                const uint32_t block_shape[3]);
 
 /* Lowers a function's instructions in place, taking its arguments from `words` and leaving its results there. */

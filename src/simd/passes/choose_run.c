@@ -30,39 +30,55 @@ static bool sweeps(const struct ir_value *value)
 
 struct search {
     struct ir_func *func;
-    const struct ir_value **seen; /* by block: the last value that was looked for there */
+    const struct ir_block **seen; /* by block: the last from which a search came by */
+    /* By block: the nearest of it and its dominators that may be reached, from its own dominator, through a barrier. */
+    const struct ir_block **after_barrier;
     ir_blocks work;
     unsigned saved;
 };
 
-/* Looks for a barrier on the way back from a use to the value. */
-static void trace_use(struct search *s, ir_ref value, struct ir_block *user)
+static bool follows_barrier(struct search *s, struct ir_block *start)
 {
     s->work.count = 0;
-    LIST_PUSH(s->func->arena, s->work, user);
-    while (s->work.count && value->block && !value->saved) {
+    LIST_PUSH(s->func->arena, s->work, start);
+    while (s->work.count) {
         struct ir_block *block = s->work.items[--s->work.count];
-        if (block == value->block || s->seen[block->index] == value)
+        if (block == start->dominator || s->seen[block->index] == start)
             continue;
-        s->seen[block->index] = value;
-        s->saved += value->saved = ir_ends_in_barrier(block->preds.items[0]);
+        s->seen[block->index] = start;
+        if (ir_ends_in_barrier(block->preds.items[0]))
+            return true;
+        ir_spend(s->func, IR_COST_LIVENESS, block->preds.count);
         for (uint32_t i = 0; i < block->preds.count; i++)
             LIST_PUSH(s->func->arena, s->work, block->preds.items[i]);
     }
+    return false;
+}
+
+/* Every way from a value to its use goes through the dominators between them. */
+static void note_use(struct search *s, ir_ref value, const struct ir_block *user)
+{
+    const struct ir_block *after = s->after_barrier[user->index];
+    if (value->block && !value->saved && after && !ir_dominates(after, value->block))
+        s->saved += value->saved = true;
 }
 
 static unsigned mark_saved(struct ir_func *func)
 {
-    struct search s = {func, ARENA_NEW(func->arena, const struct ir_value *, func->blocks.count), {0}, 0};
+    struct search s = {.func = func,
+                       .seen = ARENA_NEW(func->arena, const struct ir_block *, func->blocks.count),
+                       .after_barrier = ARENA_NEW(func->arena, const struct ir_block *, func->blocks.count)};
+    ir_foreach_block(block, func)
+        s.after_barrier[block->index] = follows_barrier(&s, block) ? block : s.after_barrier[block->dominator->index];
     ir_foreach_block(block, func) {
         ir_foreach(value, block) {
             if (value->op == IR_PHI && ir_ends_in_barrier(block->preds.items[0]))
                 value->saved = true;
             for (unsigned i = 0; i < value->arg_count; i++)
-                trace_use(&s, value->args[i], value->op == IR_PHI ? block->preds.items[i] : block);
+                note_use(&s, value->args[i], value->op == IR_PHI ? block->preds.items[i] : block);
         }
         if (block->end == IR_BRANCH)
-            trace_use(&s, block->condition, block);
+            note_use(&s, block->condition, block);
     }
     return s.saved;
 }

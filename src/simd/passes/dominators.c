@@ -39,24 +39,31 @@ static void sort_blocks(struct ir_func *func)
     }
 }
 
-static struct ir_block *common_dominator(struct ir_block *a, struct ir_block *b)
+/* Finds what dominates both `found` and `block`. A block may have thousands of predecessors, so the way up from each
+ * ends where that from an earlier one passed: such a block has `search` in `passed`, and lies below `found`. */
+static struct ir_block *common_dominator(const struct ir_func *func, uint64_t *passed, uint64_t search,
+                                         struct ir_block *found, struct ir_block *block)
 {
-    while (a != b) {
-        if (a->index > b->index)
-            a = a->dominator;
-        else
-            b = b->dominator;
+    while (block != found && passed[block->index] != search) {
+        ir_spend(func, IR_COST_LOOPS, 1);
+        if (found->index > block->index) {
+            found = found->dominator;
+        } else {
+            passed[block->index] = search;
+            block = block->dominator;
+        }
     }
-    return a;
+    return found;
 }
 
-static bool update_dominator(struct ir_block *block)
+static bool update_dominator(const struct ir_func *func, uint64_t *passed, uint64_t search, struct ir_block *block)
 {
     struct ir_block *found = NULL, *old = block->dominator;
+    ir_spend(func, IR_COST_LOOPS, 1);
     for (uint32_t i = 0; i < block->preds.count; i++) {
         struct ir_block *pred = block->preds.items[i];
         if (pred->dominator)
-            found = found ? common_dominator(found, pred) : pred;
+            found = found ? common_dominator(func, passed, search, found, pred) : pred;
     }
     block->dominator = found;
     return found != old;
@@ -85,10 +92,11 @@ void flow_find_dominators(struct ir_func *func)
     sort_blocks(func);
     ir_foreach_block(block, func)
         block->dominator = block->index ? NULL : block;
+    uint64_t *passed = ARENA_NEW(func->arena, uint64_t, func->blocks.count), search = 0;
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t i = 1; i < func->blocks.count; i++)
-            changed |= update_dominator(func->blocks.items[i]);
+            changed |= update_dominator(func, passed, ++search, func->blocks.items[i]);
     }
     number_tree(func);
 }

@@ -4,6 +4,8 @@
  * Needs: ordered SSA with closed loops. Keeps: everything. */
 #include "simd/passes/passes.h"
 
+enum { WAITING_STEPS = 2 };
+
 static bool same_shape(struct ir_shape a, struct ir_shape b)
 {
     return a.kind == b.kind && a.per_row == b.per_row && a.index == b.index && a.zeros == b.zeros && a.step == b.step &&
@@ -35,6 +37,7 @@ static bool update_block(const struct ir_func *func, struct ir_block *block)
 {
     bool changed = false, in_parts = func->target->general || entered_in_parts(block);
     ir_foreach(value, block) {
+        ir_spend(func, IR_COST_LOOPS, 1 + value->arg_count);
         struct ir_shape shape = value->op == IR_PHI ? shape_of_phi(value, in_parts) : shape_of(func, value);
         changed |= !same_shape(shape, value->shape);
         value->shape = shape;
@@ -56,6 +59,7 @@ void pass_find_shapes(struct ir_func *func)
     for (bool changed = true; changed;) {
         changed = false;
         ir_foreach_block(block, func) {
+            ir_spend(func, IR_COST_DIVERGENCE, 1 + WAITING_STEPS * (uint64_t)block->waiting.count);
             changed |= update_block(func, block);
             changed |= waiting_propagate(func->arena, &scratch, block);
         }

@@ -36,6 +36,7 @@ static bool *find_splits(const struct ir_func *func)
     for (bool changed = true; changed;) {
         changed = false;
         ir_foreach_block(block, func) {
+            ir_spend(func, IR_COST_LOOPS, 1 + block->waiting.count);
             if (!split[block->index] && (block->end != IR_RESUME || returns_all(func, block, false)))
                 continue;
             /* Lanes that were waiting at other blocks are in the other part. */

@@ -21,8 +21,8 @@ static void find_loop(struct ir_func *func, struct ir_block *header, struct ir_b
     while (work.count) {
         struct ir_block *block = work.items[--work.count];
         struct ir_loop *inner = block->loop;
-        while (inner && inner->parent)
-            inner = inner->parent;
+        for (; inner && inner->parent; inner = inner->parent)
+            ir_spend(func, IR_COST_LOOPS, 1);
         if (inner == loop)
             continue;
         if (inner) {
@@ -46,6 +46,11 @@ static void find_loops(struct ir_func *func)
             if (header->preds.items[k]->index >= i)
                 find_loop(func, header, header->preds.items[k]);
         }
+    }
+    /* This pays for every pass that looks at the loops round each block. */
+    ir_foreach_block(block, func) {
+        for (const struct ir_loop *loop = block->loop; loop; loop = loop->parent)
+            ir_spend(func, IR_COST_LOOPS, 1);
     }
 }
 

@@ -19,6 +19,7 @@ void pass_find_roots(struct ir_func *func);
 void pass_choose_width(struct ir_func *func);
 void pass_split_addresses(struct ir_func *func);
 void pass_choose_run(struct ir_func *func);
+void pass_measure(struct ir_func *func);
 
 /* Takes a function as lowering leaves it to the form that the emitter wants. */
 void passes_run(struct ir_func *func);

@@ -29,6 +29,7 @@ static const struct {
     {"split_addresses", pass_split_addresses, true, true},
     {"drop_dead", pass_drop_dead, true, true},
     {"choose_run", pass_choose_run, true, true},
+    {"measure", pass_measure, false, false},
 };
 
 void passes_run(struct ir_func *func)

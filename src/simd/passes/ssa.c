@@ -36,6 +36,7 @@ static void find_live_blocks(struct ssa_builder *ssa, const struct ssa_variable 
         mark_live(ssa, variable->uses.items[i].block);
     for (uint32_t i = 0; i < ssa->live.count; i++) {
         const ir_blocks *preds = &ssa->live.items[i]->preds;
+        ir_spend(ssa->func, IR_COST_LIVENESS, preds->count);
         for (uint32_t k = 0; k < preds->count; k++) {
             if (ssa->blocks[preds->items[k]->index].def_round != ssa->round)
                 mark_live(ssa, preds->items[k]);
@@ -68,6 +69,14 @@ static ir_ref sole_value(const struct ssa_builder *ssa, const struct ir_block *b
     return found ? found : ir_undef(ssa->func, bits);
 }
 
+static void mark_changing(struct ssa_builder *ssa, const struct ir_loop *loop)
+{
+    for (; loop && ssa->blocks[loop->header->index].changing_round != ssa->round; loop = loop->parent) {
+        ir_spend(ssa->func, IR_COST_LOOPS, 1);
+        ssa->blocks[loop->header->index].changing_round = ssa->round;
+    }
+}
+
 void ssa_connect(struct ssa_builder *ssa, const struct ssa_variable *variable, unsigned bits)
 {
     ssa->round++;
@@ -75,8 +84,7 @@ void ssa_connect(struct ssa_builder *ssa, const struct ssa_variable *variable, u
         const struct ssa_def *def = &variable->defs.items[i];
         ssa->blocks[def->block->index].def_round = ssa->round;
         ssa->blocks[def->block->index].at_end = def->value;
-        for (struct ir_loop *loop = def->block->loop; loop; loop = loop->parent)
-            ssa->blocks[loop->header->index].changing_round = ssa->round;
+        mark_changing(ssa, def->block->loop);
     }
     find_live_blocks(ssa, variable);
 

@@ -3,8 +3,6 @@
  * Needs: variables, not phis. Keeps: nothing about the graph. */
 #include "simd/passes/passes.h"
 
-enum { FORWARD = 1, BACKWARD = 2, BOTH = 3 };
-
 static void redirect(struct ir_func *func, struct ir_block *from, struct ir_block *old, struct ir_block *to)
 {
     ir_remove_pred(old, from);
@@ -12,38 +10,72 @@ static void redirect(struct ir_func *func, struct ir_block *from, struct ir_bloc
     LIST_PUSH(func->arena, to->preds, from);
 }
 
-/* Marks what `start` reaches, or is reached from, among the blocks that `fence` strictly dominates. */
-static void flood(struct ir_func *func, uint8_t *marks, struct ir_block *start, struct ir_block *fence, int direction)
+/* By block: the last search that found it to lead to the search's start, and to lie on a cycle through that. */
+struct marks {
+    uint32_t leads, in_cycle;
+};
+
+struct search {
+    struct ir_func *func;
+    struct marks *marks;
+    uint32_t number;
+    ir_blocks found;
+};
+
+/* Marks what leads to `start`, among the blocks that `fence` strictly dominates. */
+static void flood_back(struct search *s, struct ir_block *start, const struct ir_block *fence)
 {
-    ir_blocks work = {0};
-    LIST_PUSH(func->arena, work, start);
-    while (work.count) {
-        struct ir_block *block = work.items[--work.count];
-        if (marks[block->index] & direction || block == fence || !ir_dominates(fence, block))
+    s->found.count = 0;
+    LIST_PUSH(s->func->arena, s->found, start);
+    while (s->found.count) {
+        struct ir_block *block = s->found.items[--s->found.count];
+        if (s->marks[block->index].leads == s->number || block == fence || !ir_dominates(fence, block))
             continue;
-        marks[block->index] |= direction;
-        for (unsigned i = 0; i < (direction == FORWARD ? ir_next_count(block) : block->preds.count); i++)
-            LIST_PUSH(func->arena, work, direction == FORWARD ? block->next[i] : block->preds.items[i]);
+        s->marks[block->index].leads = s->number;
+        ir_spend(s->func, IR_COST_LOOPS, block->preds.count);
+        for (uint32_t i = 0; i < block->preds.count; i++)
+            LIST_PUSH(s->func->arena, s->found, block->preds.items[i]);
     }
 }
 
-/* The entries of the cycles through the edge `from` -> `to`. */
-static ir_blocks find_entries(struct ir_func *func, struct ir_block *from, struct ir_block *to)
+/* Lists those of the marked blocks that `start` leads to. False if an earlier search has found one of them. */
+static bool flood_forward(struct search *s, struct ir_block *start)
 {
-    uint8_t *marks = ARENA_NEW(func->arena, uint8_t, func->blocks.count);
-    struct ir_block *fence = to;
+    bool fresh = true;
+    s->marks[start->index].in_cycle = s->number;
+    LIST_PUSH(s->func->arena, s->found, start);
+    for (uint32_t i = 0; i < s->found.count; i++) {
+        const struct ir_block *block = s->found.items[i];
+        for (unsigned k = 0; k < ir_next_count(block); k++) {
+            struct marks *marks = &s->marks[block->next[k]->index];
+            if (marks->leads != s->number || marks->in_cycle == s->number)
+                continue;
+            fresh &= !marks->in_cycle;
+            marks->in_cycle = s->number;
+            LIST_PUSH(s->func->arena, s->found, block->next[k]);
+        }
+    }
+    return fresh;
+}
+
+/* The entries of the cycles through the edge `from` -> `to`. None if they overlap those of an earlier search. */
+static ir_blocks find_entries(struct search *s, const struct ir_block *from, struct ir_block *to)
+{
+    const struct ir_block *fence = to;
     while (!ir_dominates(fence, from))
         fence = fence->dominator;
-    flood(func, marks, to, fence, FORWARD);
-    flood(func, marks, to, fence, BACKWARD);
+    s->number++;
+    flood_back(s, to, fence);
+    bool fresh = flood_forward(s, to);
 
     ir_blocks entries = {0};
-    ir_foreach_block(block, func) {
+    for (uint32_t i = 0; fresh && i < s->found.count; i++) {
+        struct ir_block *block = s->found.items[i];
         bool entered = false;
-        for (uint32_t i = 0; marks[block->index] == BOTH && i < block->preds.count; i++)
-            entered |= marks[block->preds.items[i]->index] != BOTH;
+        for (uint32_t k = 0; k < block->preds.count; k++)
+            entered |= s->marks[block->preds.items[k]->index].in_cycle != s->number;
         if (entered)
-            LIST_PUSH(func->arena, entries, block);
+            LIST_PUSH(s->func->arena, entries, block);
     }
     return entries;
 }
@@ -56,7 +88,7 @@ static void merge_entries(struct ir_func *func, ir_blocks entries)
     for (uint32_t i = 0; i < entries.count; i++) {
         for (struct ir_block *entry = entries.items[i]; entry->preds.count;) {
             b.block = ir_new_block(func);
-            redirect(func, entry->preds.items[0], entry, b.block);
+            redirect(func, entry->preds.items[entry->preds.count - 1], entry, b.block);
             ir_set(&b, choice, ir_const(&b, 32, i));
             ir_jump(func, b.block, header);
         }
@@ -69,18 +101,26 @@ static void merge_entries(struct ir_func *func, ir_blocks entries)
     }
 }
 
-static bool mend_one_cycle(struct ir_func *func)
+/* Mends cycles that share no block with each other. Returns whether there were any. */
+static bool mend_cycles(struct ir_func *func)
 {
     flow_find_dominators(func);
+    ir_spend(func, IR_COST_LOOPS, (uint64_t)IR_OPERATION_STEPS * func->blocks.count);
+    struct search s = {.func = func, .marks = ARENA_NEW(func->arena, struct marks, func->blocks.count)};
+    LIST(ir_blocks) cycles = {0};
     ir_foreach_block(block, func) {
         for (unsigned i = 0; i < ir_next_count(block); i++) {
-            if (block->next[i]->index <= block->index && !ir_dominates(block->next[i], block)) {
-                merge_entries(func, find_entries(func, block, block->next[i]));
-                return true;
-            }
+            struct ir_block *next = block->next[i];
+            if (next->index > block->index || ir_dominates(next, block) || s.marks[next->index].in_cycle)
+                continue;
+            ir_blocks entries = find_entries(&s, block, next);
+            if (entries.count)
+                LIST_PUSH(func->arena, cycles, entries);
         }
     }
-    return false;
+    for (uint32_t i = 0; i < cycles.count; i++)
+        merge_entries(func, cycles.items[i]);
+    return cycles.count;
 }
 
 static void add_latch(struct ir_func *func, struct ir_block *header)
@@ -99,7 +139,7 @@ static void add_latch(struct ir_func *func, struct ir_block *header)
 
 void pass_structure(struct ir_func *func)
 {
-    while (mend_one_cycle(func))
+    while (mend_cycles(func))
         continue;
     for (uint32_t i = 0, count = func->blocks.count; i < count; i++)
         add_latch(func, func->blocks.items[i]);

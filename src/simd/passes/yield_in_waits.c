@@ -30,6 +30,7 @@ static bool mark_dependents(const struct ir_func *func, const struct ir_loop *lo
     bool changed = false;
     for (uint32_t i = loop->header->index; i <= loop->latch->index; i++) {
         ir_foreach(value, func->blocks.items[i]) {
+            ir_spend(func, IR_COST_LOOPS, 1 + value->arg_count);
             bool marked = polls(func, value) || (value->op == IR_LOAD && *in_memory);
             for (unsigned k = value->op == IR_STORE ? 2 : 0; k < value->arg_count; k++)
                 marked |= depends(loop, value->args[k]);

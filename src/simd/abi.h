@@ -20,7 +20,9 @@ enum {
     SIMD_MAX_CLUSTER = 16,
     SIMD_BARRIERS = 16,
     SIMD_MAX_ROOTS = 32,
-    SIMD_MAX_ACCESS = 32 /* bytes that one thread loads or stores at once */
+    SIMD_MAX_KERNEL_FRAME = 3 << 20,   /* bytes of the host's stack, for a warp */
+    SIMD_MAX_CALLED_FRAME = 768 << 10, /* a function checks the stack only once it has its frame */
+    SIMD_MAX_ACCESS = 32               /* bytes that one thread loads or stores at once */
 };
 
 /* What generated code asks of its host, each as a lanes_fn. All but SERVICE and CLUSTER_ARRIVE may run other warps

@@ -147,7 +147,9 @@ static gantry_error *obtain(struct loaded **out, const struct simd_kernel *kerne
                    debug_enabled(DEBUG_TIMES);
     struct cache_key key = kernel->digest;
     cache_key_add_build(&key);
-    llvm_describe_target(&key);
+    gantry_error *err = llvm_describe_target(&key);
+    if (err)
+        return err;
     const char *name = kernel->plan.funcs.items[0]->ptx->name;
     cache_key_add_string(&key, name);
     if (debug_enabled(DEBUG_GDB))
@@ -157,8 +159,7 @@ static gantry_error *obtain(struct loaded **out, const struct simd_kernel *kerne
     char symbol[48];
     snprintf(symbol, sizeof symbol, "kernel.%016" PRIx64 "%016" PRIx64, key.high, key.low);
 
-    gantry_error *err = share_or_load(out, key, symbol, name, NULL);
-    if (err || *out)
+    if ((err = share_or_load(out, key, symbol, name, NULL)) || *out)
         return err;
     struct text object = {0};
     if (!watched)

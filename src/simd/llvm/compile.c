@@ -1,11 +1,13 @@
 /* Drives LLVM from a module to an object. */
 #include "base/debug.h"
+#include "simd/llvm/contain.h"
 #include "simd/llvm/lines.h"
 #include "simd/llvm/target.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <string.h>
 
 /* The code is already vector code, and nvcc has optimised the PTX: these only clear away what the emitter left. */
 #define TIDY "instsimplify,sccp,early-cse,simplifycfg<no-speculate-blocks>,early-cse,adce"
@@ -13,6 +15,12 @@
 #define WARP_LOOP TIDY ",reassociate,loop-mssa(licm),early-cse"
 #define COMBINE "simplifycfg,instcombine<no-verify-fixpoint>"
 #define LANE_LOOP TIDY "," COMBINE ",reassociate,loop-mssa(loop-rotate,licm),loop(indvars)," COMBINE ",early-cse,adce"
+
+struct compilation {
+    const struct llvm_input *input;
+    struct text *object;
+    gantry_error *complaint; /* LLVM's first */
+};
 
 static const char *passes_for(const struct ir_func *kernel)
 {
@@ -83,13 +91,41 @@ static gantry_error *print_assembly(LLVMModuleRef module, LLVMTargetMachineRef m
     return err;
 }
 
-gantry_error *llvm_compile(struct text *object, const struct llvm_input *input)
+static gantry_error *too_many_live(const struct plan *plan)
 {
+    enum { REGISTER = sizeof(uint32_t[LANES]) };
+    gantry_error *err =
+        error_at(GANTRY_ERROR_UNSUPPORTED, plan_place(plan),
+                 "kernel %s has too many registers live at once: there is room for %d of 32 bits in a kernel, and for "
+                 "%d in a function that it calls",
+                 plan->funcs.items[0]->ptx->name, SIMD_MAX_KERNEL_FRAME / REGISTER, SIMD_MAX_CALLED_FRAME / REGISTER);
+    return error_with_fix(err, "unroll less, or keep some of the values in an array");
+}
+
+/* Only LLVM knows a frame's exact size, and it tells in a warning. Without a handler, an error would make it exit. */
+static void on_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *compilation)
+{
+    struct compilation *c = compilation;
+    if (c->complaint || LLVMGetDiagInfoSeverity(diagnostic) > LLVMDSWarning)
+        return;
+    char *message = LLVMGetDiagInfoDescription(diagnostic);
+    if (strstr(message, "stack frame size"))
+        c->complaint = too_many_live(c->input->plan);
+    else if (LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError)
+        c->complaint = error_new(GANTRY_ERROR_INTERNAL, "LLVM failed to generate code: %s", message);
+    LLVMDisposeMessage(message);
+}
+
+static gantry_error *compile(void *compilation)
+{
+    struct compilation *c = compilation;
+    const struct llvm_input *input = c->input;
     LLVMTargetMachineRef machine = NULL;
     gantry_error *err = make_machine(&machine);
     if (err)
         return err;
     struct emitter e = {.input = input, .context = LLVMContextCreate()};
+    LLVMContextSetDiagnosticHandler(e.context, on_diagnostic, c);
     e.target = llvm_target();
     e.module = LLVMModuleCreateWithNameInContext("kernel", e.context);
     e.b = LLVMCreateBuilderInContext(e.context);
@@ -103,7 +139,7 @@ gantry_error *llvm_compile(struct text *object, const struct llvm_input *input)
         err = error_no_memory();
     else if (!(err = verify(e.module)) && !(err = optimise(e.module, passes_for(input->funcs[0]), machine)) &&
              !(err = print_assembly(e.module, machine)))
-        err = generate(object, e.module, machine, LLVMObjectFile);
+        err = generate(c->object, e.module, machine, LLVMObjectFile);
 
     LLVMDisposeTargetData(layout);
     LLVMDisposeBuilder(e.b);
@@ -111,4 +147,18 @@ gantry_error *llvm_compile(struct text *object, const struct llvm_input *input)
     LLVMContextDispose(e.context);
     LLVMDisposeTargetMachine(machine);
     return err;
+}
+
+gantry_error *llvm_compile(struct text *object, const struct llvm_input *input)
+{
+    for (uint32_t i = 0; i < input->func_count; i++) {
+        if (input->funcs[i]->live_bytes > emit_frame_limit(input->funcs[i]->kernel))
+            return too_many_live(input->plan);
+    }
+    struct compilation c = {input, object, NULL};
+    gantry_error *err = contain_compile(input, compile, &c);
+    if (!c.complaint)
+        return err;
+    error_free(err);
+    return c.complaint;
 }

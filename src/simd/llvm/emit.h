@@ -14,7 +14,7 @@ typedef LLVMValueRef value_t;
 typedef LLVMTypeRef type_t;
 typedef LLVMBasicBlockRef label_t;
 
-enum { MAX_PARTS = 2 * IR_MAX_ROWS };
+enum { MAX_PARTS = 2 * IR_MAX_ROWS, PER_REGISTER = 8 /* 32-bit lanes, for the AVX intrinsics */ };
 
 /* How one IR value is held. Its parts are a vector, or a varying predicate's mask, or its bases and then its firsts. */
 struct form {
@@ -77,6 +77,11 @@ struct emitter {
 /* module.c. False when memory ran out. */
 bool emit_module(struct emitter *e);
 
+static inline unsigned emit_frame_limit(bool of_kernel)
+{
+    return of_kernel ? SIMD_MAX_KERNEL_FRAME : SIMD_MAX_CALLED_FRAME;
+}
+
 /* flow.c */
 bool emit_function(struct emitter *e, const struct ir_func *func);
 
@@ -123,6 +128,7 @@ value_t emit_fixed(struct emitter *e, type_t type, value_t pointer, size_t offse
 value_t emit_block_pointer(struct emitter *e);
 /* Calls the function whose pointer is at `offset` in struct simd_calls. */
 value_t emit_call_out(struct emitter *e, size_t offset, type_t result, value_t *args, unsigned count);
+/* It leaks unless emit_at() places it, so nothing that can fail may come between the two. */
 label_t emit_label(struct emitter *e);
 void emit_at(struct emitter *e, label_t label);
 /* Branches, telling LLVM which side is rare where `rare` is either label. */

@@ -1,7 +1,7 @@
 /* The reciprocal square root, from the processor's estimate where it has one and can refine it cheaply. */
 #include "simd/llvm/emit.h"
 
-enum { PER_REGISTER = 8, SMALLEST_NORMAL = 0x00800000, INFINITE = 0x7f800000 };
+enum { SMALLEST_NORMAL = 0x00800000, INFINITE = 0x7f800000 };
 
 static value_t real_like(value_t like, double number)
 {

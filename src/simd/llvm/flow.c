@@ -4,15 +4,16 @@
 #include "simd/llvm/lines.h"
 #include "simd/passes/passes.h"
 
-/* LLVM's time for a basic block grows with the square of the calls in it, so a test for cancelling ends it. */
-enum { HELPERS_IN_A_ROW = 16 };
+/* LLVM's time for a basic block grows faster than its length, and with the square of the calls in it. So a test for
+ * cancelling ends it. */
+enum { VALUES_IN_A_ROW = 1024, HELPERS_IN_A_ROW = 16 };
 
 struct flow {
     struct emitter *e;
     ir_blocks candidates;
     value_t living;    /* the stack slot with the mask of the lanes that have not left */
     value_t *incoming; /* room for the parts of any block's phis */
-    unsigned helpers;
+    unsigned values, helpers;
 };
 
 static void note_use(struct emitter *e, const struct ir_value *value, const struct ir_block *user)
@@ -293,7 +294,8 @@ static void emit_block(struct flow *flow, const struct ir_block *block)
         if (e->func->takes_turns && value == block->last && ir_ends_in_barrier(block))
             break;
         lines_reach(e, value);
-        if (value->op == IR_HELPER && ++flow->helpers % HELPERS_IN_A_ROW == 0)
+        if ((value->op == IR_HELPER && ++flow->helpers % HELPERS_IN_A_ROW == 0) ||
+            ++flow->values % VALUES_IN_A_ROW == 0)
             stop_if_asked(e);
         (e->lane && value->saved ? emit_from_early : emit_value)(e, value);
     }

@@ -98,7 +98,6 @@ value_t form_mask_to_vector(struct emitter *e, value_t mask)
 
 value_t form_vector_to_mask(struct emitter *e, value_t vector)
 {
-    enum { PER_REGISTER = 8 };
     if (!e->target->avx2 || LLVMIsConstant(vector))
         return LLVMBuildBitCast(e->b, vector, e->i32, "");
     /* LLVM would pack the lanes into bytes, with three slow permutations. */

@@ -18,8 +18,8 @@ struct llvm_input {
 
 /* Appends a relocatable object for the host's processor, or for the one that GANTRY_CPU_TARGET names. */
 gantry_error *llvm_compile(struct text *object, const struct llvm_input *input);
-/* Folds in everything about the processor that the object depends on. */
-void llvm_describe_target(struct cache_key *key);
+/* Folds in everything about the processor that the object depends on. It comes first, as it starts LLVM. */
+gantry_error *llvm_describe_target(struct cache_key *key);
 
 struct llvm_code;
 

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "simd/lanes/minifloat.h"
 #include "simd/llvm/announce.h"
-#include "simd/llvm/llvm.h"
+#include "simd/llvm/contain.h"
 #include "simd/llvm/target.h"
 
 #include <llvm-c/Core.h>
@@ -87,7 +87,8 @@ static void release(LLVMOrcResourceTrackerRef tracker)
 gantry_error *llvm_load(struct llvm_code **out, simd_entry **entry, const void *object, size_t size, const char *symbol,
                         const char *name)
 {
-    struct llvm_code *code = mem_alloc(1, sizeof *code);
+    enum { FIXED_ROOM = 4 << 20, ROOM_PER_BYTE = 8 };
+    struct llvm_code *code = contain_has_room(FIXED_ROOM + ROOM_PER_BYTE * size) ? mem_alloc(1, sizeof *code) : NULL;
     if (!code)
         return error_no_memory();
     pthread_mutex_lock(&lock);

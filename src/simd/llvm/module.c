@@ -29,6 +29,9 @@ static value_t declare(struct emitter *e, const char *name, unsigned count, LLVM
     add_text_attribute(e, function, "min-legal-vector-width", "512");
     add_text_attribute(e, function, "prefer-vector-width", "512");
     add_text_attribute(e, function, "probe-stack", "inline-asm");
+    char limit[16];
+    snprintf(limit, sizeof limit, "%u", emit_frame_limit(linkage == LLVMExternalLinkage));
+    add_text_attribute(e, function, "warn-stack-size", limit);
     return function;
 }
 

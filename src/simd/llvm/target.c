@@ -1,6 +1,6 @@
 #include "simd/llvm/target.h"
 
-#include "simd/llvm/llvm.h"
+#include "simd/llvm/contain.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Support.h>
@@ -43,14 +43,16 @@ static void start(void)
     if (name && *name) {
         snprintf(chosen, sizeof chosen, "%s", name);
         target.processor = chosen;
+        target.chosen = true;
         target.avx2 = !strcmp(name, "x86-64-v3");
-        target.estimates = target.avx2 || !strcmp(name, "x86-64-v4");
+        target.modern = target.estimates = target.avx2 || !strcmp(name, "x86-64-v4");
     } else {
         target.processor = LLVMGetHostCPUName();
         char *found = LLVMGetHostCPUFeatures();
         target.gathers = gathers_quickly(found);
+        target.modern = strstr(found, "+avx2") && strstr(found, "+fma,");
         /* A Zen core's divider is as quick as refining an estimate. */
-        target.estimates = strstr(found, "+avx2") && strstr(found, "+fma,") && !strstr(target.processor, "znver");
+        target.estimates = target.modern && !strstr(target.processor, "znver");
         target.avx2 = strstr(found, "+avx2") && !strstr(found, "+avx512f");
         /* LLVM takes gathers apart unless it is told that they are quick. */
         snprintf(features, sizeof features, "%s%s", found, target.gathers ? ",+fast-gather" : "");
@@ -65,10 +67,14 @@ const struct llvm_target *llvm_target(void)
     return &target;
 }
 
-void llvm_describe_target(struct cache_key *key)
+gantry_error *llvm_describe_target(struct cache_key *key)
 {
+    enum { ROOM_TO_START = 2 << 20 };
+    if (!contain_has_room(ROOM_TO_START))
+        return error_no_memory();
     cache_key_add_string(key, llvm_target()->processor);
     cache_key_add_string(key, llvm_target()->features);
+    return NULL;
 }
 
 gantry_error *llvm_error(LLVMErrorRef failure, const char *doing)

@@ -7,6 +7,8 @@
 
 struct llvm_target {
     const char *triple, *processor, *features;
+    bool chosen;    /* by GANTRY_CPU_TARGET */
+    bool modern;    /* it is known to have AVX2 and FMA */
     bool gathers;   /* it has a quick gather instruction */
     bool estimates; /* refining its estimate of a root is quicker than dividing */
     bool avx2;      /* and no more: its masks are vectors */

@@ -10,8 +10,7 @@ enum { AT_START, AT_END, FIRST_BARRIER };
 
 void turns_prepare(struct emitter *e)
 {
-    e->turns = (struct turns){
-        .below = -LANES_LEFT + SPARE_WORDS * sizeof(uint64_t), .dispatch = emit_label(e), .pass = emit_label(e)};
+    e->turns = (struct turns){.below = -LANES_LEFT + SPARE_WORDS * sizeof(uint64_t), .dispatch = emit_label(e)};
     LLVMPositionBuilderAtEnd(e->b, e->turns.dispatch);
     LLVMAppendExistingBasicBlock(e->function, e->turns.dispatch);
     e->turns.index = LLVMBuildPhi(e->b, e->i32, "");
@@ -58,6 +57,7 @@ void turns_begin(struct emitter *e)
     dispatch(e, emit_i32(e, 0), turns->first);
 
     label_t start = emit_label(e);
+    turns->pass = emit_label(e);
     LLVMMoveBasicBlockAfter(turns->dispatch, LLVMGetLastBasicBlock(e->function));
     LLVMPositionBuilderAtEnd(e->b, turns->dispatch);
     LLVMSetVolatile(emit_store(e, turns->index, EMIT_WARP_PLACE(e, index), 4), true);

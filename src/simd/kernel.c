@@ -9,6 +9,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <search.h>
 #include <string.h>
 
 /* A kernel that is launched in more forms than this gets code that takes any block: for lines or for the rest, with
@@ -17,7 +18,6 @@ enum { SPECIALISED_FORMS = 6, MAX_VARIANTS = SPECIALISED_FORMS + 4 };
 
 /* Loaded code. Two loads of one module share it. */
 struct loaded {
-    struct loaded *next;
     struct cache_key key;
     unsigned users;
     struct llvm_code *object;
@@ -37,7 +37,7 @@ struct simd_kernel {
 };
 
 static pthread_mutex_t loaded_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct loaded *all_loaded;
+static void *all_loaded; /* a tree, for <search.h> */
 
 static gantry_error *make_plan(struct simd_kernel *kernel, const struct ptx_module *module, const struct ptx_func *func,
                                const struct simd_services *services)
@@ -81,14 +81,16 @@ gantry_error *simd_kernel_watch(struct simd_kernel *kernel)
     return err;
 }
 
+static int by_key(const void *a, const void *b)
+{
+    return memcmp(&((const struct loaded *)a)->key, &((const struct loaded *)b)->key, sizeof(struct cache_key));
+}
+
 static void let_go(struct loaded *loaded)
 {
     pthread_mutex_lock(&loaded_lock);
     if (!--loaded->users) {
-        struct loaded **link = &all_loaded;
-        while (*link != loaded)
-            link = &(*link)->next;
-        *link = loaded->next;
+        tdelete(loaded, &all_loaded, by_key);
         llvm_unload(loaded->object);
         mem_free(loaded);
     }
@@ -111,30 +113,37 @@ const struct plan *simd_kernel_plan(const struct simd_kernel *kernel)
     return &kernel->plan;
 }
 
+static gantry_error *load(struct loaded **out, struct cache_key key, const char *symbol, const char *name,
+                          const struct text *object)
+{
+    struct loaded *loaded = mem_alloc(1, sizeof *loaded);
+    if (!loaded)
+        return error_no_memory();
+    size_t length = object->length - sizeof loaded->code.needs;
+    memcpy(&loaded->code.needs, object->data + length, sizeof loaded->code.needs);
+    loaded->key = key;
+    gantry_error *err = tsearch(loaded, &all_loaded, by_key)
+                            ? llvm_load(&loaded->object, &loaded->code.entry, object->data, length, symbol, name)
+                            : error_no_memory();
+    if (err) {
+        tdelete(loaded, &all_loaded, by_key);
+        mem_free(loaded);
+        return err;
+    }
+    *out = loaded;
+    return NULL;
+}
+
 /* Shares the code that has this key, or else loads `object` if there is one. `*out` stays NULL without either. */
 static gantry_error *share_or_load(struct loaded **out, struct cache_key key, const char *symbol, const char *name,
                                    const struct text *object)
 {
-    gantry_error *err = NULL;
     pthread_mutex_lock(&loaded_lock);
-    struct loaded *loaded = all_loaded;
-    while (loaded && (loaded->key.low != key.low || loaded->key.high != key.high))
-        loaded = loaded->next;
-    if (!loaded && object) {
-        struct loaded made = {.next = all_loaded, .key = key};
-        size_t length = object->length - sizeof made.code.needs;
-        memcpy(&made.code.needs, object->data + length, sizeof made.code.needs);
-        if (!(loaded = mem_alloc(1, sizeof *loaded))) {
-            err = error_no_memory();
-        } else if ((err = llvm_load(&made.object, &made.code.entry, object->data, length, symbol, name))) {
-            mem_free(loaded);
-            loaded = NULL;
-        } else {
-            *(all_loaded = loaded) = made;
-        }
-    }
-    if ((*out = loaded))
-        loaded->users++;
+    struct loaded **found = tfind(&(struct loaded){.key = key}, &all_loaded, by_key);
+    *out = found ? *found : NULL;
+    gantry_error *err = !found && object ? load(out, key, symbol, name, object) : NULL;
+    if (*out)
+        (*out)->users++;
     pthread_mutex_unlock(&loaded_lock);
     return err;
 }

@@ -6,6 +6,7 @@
 #include "simd/llvm/contain.h"
 #include "simd/llvm/target.h"
 
+#include <errno.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>
 #include <math.h>
@@ -19,6 +20,7 @@ struct llvm_code {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LLVMOrcLLJITRef jit;
+static gantry_error *reported; /* during the current load */
 
 /* A half travels in the low bits of a floating-point register. */
 union half_register {
@@ -67,13 +69,28 @@ static gantry_error *define_library(void)
     return llvm_error(LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(jit), unit), "define its library");
 }
 
+/* ORC says here why a look-up fails. Left alone, it would print that. */
+static void on_error(void *unused, LLVMErrorRef failure)
+{
+    (void)unused;
+    error_free(reported);
+    reported = llvm_error(failure, "load a kernel");
+    if (strstr(reported->message, strerror(ENOMEM))) {
+        error_free(reported);
+        reported = error_no_memory();
+    }
+}
+
 static gantry_error *start(void)
 {
     if (jit)
         return NULL;
     llvm_target();
     gantry_error *err = llvm_error(LLVMOrcCreateLLJIT(&jit, NULL), "start");
-    return err ? err : define_library();
+    if (err)
+        return err;
+    LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), on_error, NULL);
+    return define_library();
 }
 
 static void release(LLVMOrcResourceTrackerRef tracker)
@@ -100,6 +117,9 @@ gantry_error *llvm_load(struct llvm_code **out, simd_entry **entry, const void *
         if ((err = llvm_error(LLVMOrcLLJITAddObjectFileWithRT(jit, tracker, buffer), "load a kernel")) ||
             (err = llvm_error(LLVMOrcLLJITLookup(jit, &address, symbol), "link a kernel"))) {
             release(tracker);
+            error_free(reported ? err : NULL);
+            err = reported ? reported : err;
+            reported = NULL;
         } else {
             *code = (struct llvm_code){tracker, announce_code(object, size, symbol, address, name)};
             *out = code;

@@ -1,6 +1,7 @@
 #include "service/interface/dimension.h"
 
 #include "base/alloc.h"
+#include "base/dtype.h"
 #include "base/nearest.h"
 #include "service/interface/rules.h"
 #include "service/stubs/c/gantry_arithmetic.h"
@@ -68,7 +69,7 @@ static gantry_error *push_parameter(struct parser *parser, uint32_t index, bool 
 {
     const struct interface_parameter *parameter = &parser->scope->function->parameters[index];
     const struct interface_type *type = parameter->type;
-    if (type->kind != INTERFACE_NUMBER || type->dtype > GANTRY_U64 || parameter->dimension_count)
+    if (type->kind != INTERFACE_NUMBER || dtype_is_float(type->dtype) || parameter->dimension_count)
         return REFUSE("%s is not one integer", parameter->name);
     if (!(parameter->direction & INTERFACE_IN))
         return error_with_fix(REFUSE("%s is an output, so it is not known before the call", parameter->name),

@@ -1,5 +1,7 @@
 #include "service/interface/rules.h"
 
+#include "base/utf8.h"
+
 #include <string.h>
 
 enum {
@@ -33,30 +35,12 @@ bool is_plain_spelling(const char *spelling)
     return *spelling;
 }
 
-/* The length of the character that `at` begins, or 0 where it is not UTF-8. */
-static size_t character_length(const unsigned char *at, size_t left)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (*at < 0x80)
-        return 1;
-    size_t length = *at >= 0xf8 ? 0 : *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : *at >= 0xc0 ? 2 : 0;
-    if (!length || length > left)
-        return 0;
-    uint32_t code = *at & (0x7fu >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (at[i] & 0x3f);
-    }
-    return code < least[length] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : length;
-}
-
 char *clean_text(struct arena *arena, const char *text, size_t length)
 {
     char *copy = arena_strndup(arena, text, length);
     for (size_t i = 0; copy && i < length;) {
         unsigned char *at = (unsigned char *)copy + i;
-        size_t step = character_length(at, length - i);
+        size_t step = utf8_length(at, length - i);
         if (!step)
             *at = '?';
         else if ((*at < ' ' && *at != '\n') || *at == 0x7f)

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/spawn.h"
-#include "cli/service.h"
+#include "cli/private.h"
 #include "service/server/wait.h"
 
 #include <errno.h>

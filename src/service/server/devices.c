@@ -1,7 +1,7 @@
 #include "service/server/devices.h"
 
 #include "base/alloc.h"
-#include "cli/service.h"
+#include "cli/private.h"
 #include "service/common/errors.h"
 #include "service/server/child.h"
 

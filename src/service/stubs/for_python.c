@@ -1,4 +1,5 @@
 /* The Python client: a package with a dataclass for each struct, and a class Client. */
+#include "base/dtype.h"
 #include "service/common/tensor.h"
 #include "service/stubs/writer.h"
 
@@ -31,8 +32,8 @@ static const char *value_hint(const struct python_writer *writer, const struct i
         return "str | None";
     if (type->dtype == GANTRY_BOOL)
         return "bool";
-    return type->kind == INTERFACE_LONG_DOUBLE || (type->dtype > GANTRY_U64 && type->dtype != GANTRY_BF16) ? "float"
-                                                                                                           : "int";
+    return type->kind == INTERFACE_LONG_DOUBLE || (dtype_is_float(type->dtype) && type->dtype != GANTRY_BF16) ? "float"
+                                                                                                              : "int";
 }
 
 static const char *hint(const struct python_writer *writer, const struct interface_parameter *parameter)

@@ -44,8 +44,8 @@ def matches(printed: str, shown: str) -> bool:
 
 
 def environment(scratch: Path) -> dict[str, str]:
-    """The search paths are those that the pages tell a reader to set."""
-    ours = re.compile(r"GANTRY_(?!CACHE_DIR|TOOLKIT|CLANG)|XDG_|NOTIFY_SOCKET|MAKE|MFLAGS|DESTDIR|PREFIX")
+    """The search paths are those that the pages tell a reader to set. The home, and so the cache, is empty."""
+    ours = re.compile(r"GANTRY_(?!TOOLKIT|CLANG)|XDG_|NOTIFY_SOCKET|MAKE|MFLAGS|DESTDIR|PREFIX")
     kept = {name: value for name, value in os.environ.items() if not ours.match(name)}
     return kept | {
         # `auto` takes a GPU in silence, but says when it takes the CPU.

@@ -1,8 +1,9 @@
 /* What would make LLVM end the process: a fatal error, a small stack, and too little memory. */
+#include "base/alloc.h"
+#include "base/file.h"
 #include "passes/large.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -54,15 +55,13 @@ static void test_small_stack(void **state)
 
 static rlim_t bytes_in_use(const char *field)
 {
-    char line[256];
-    rlim_t bytes = 0;
-    FILE *status = fopen("/proc/self/status", "re");
-    assert_non_null(status);
-    while (fgets(line, sizeof line, status)) {
-        if (!strncmp(line, field, strlen(field)))
-            bytes = strtoull(line + strlen(field), NULL, 10) << 10;
-    }
-    fclose(status);
+    char *status;
+    size_t size;
+    expect_no_error(file_read(&status, &size, "/proc/self/status"));
+    const char *line = strstr(status, field);
+    rlim_t bytes = line ? strtoull(line + strlen(field), NULL, 10) << 10 : 0;
+    mem_free(status);
+    assert_true(bytes);
     return bytes;
 }
 

@@ -67,6 +67,8 @@ def test_a_call_that_did_not_run_goes_on(bump, manner, size):
         ("nests", 200, True, "does not fit"),
         ("nests an error", 500, True, "answered 500"),
         ("hangs", 0, True, "timed out"),
+        ("trickles", 0, True, "timed out"),
+        ("floods", 0, True, "timed out"),
         ("is short", 200, True, "does not fit"),
         ("is mistyped", 200, True, "does not fit"),
         ("omits", 200, True, "does not fit"),
@@ -75,7 +77,7 @@ def test_a_call_that_did_not_run_goes_on(bump, manner, size):
 def test_any_other_failure_is_final(bump, manner, status, may_have_run, text):
     with mock("works") as first, mock("works") as second:
         # On a kept connection, where stock clients send a request again.
-        assert bump(first.address, second.address, timeout=1 if manner == "hangs" else 30)[0] == 200
+        assert bump(first.address, second.address, timeout=1 if text == "timed out" else 30)[0] == 200
         first.manner = manner
         outcome = bump("same")
         assert outcome[:2] == (status, may_have_run) and text in outcome[2] and "kinds.bump" in outcome[2]

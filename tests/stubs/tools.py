@@ -10,6 +10,7 @@ import socket
 import struct
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -104,11 +105,21 @@ class MockHandler(http.server.BaseHTTPRequestHandler):
         self.close_connection = manner not in ("works", "chunks")
         if manner == "hangs":
             self.rfile.read(1)
+        if manner in ("trickles", "floods"):
+            return self.go_on(manner)
         if manner == "babbles":
             self.wfile.write(b"SSH-2.0\r\n\r\n")
         if manner not in ("closes", "hangs", "babbles"):
             tensors = body[int(self.headers["Inference-Header-Content-Length"]) :]
             self.answer(manner, tensors[:-8] if body.index(b'"bytes"') < body.index(b'"size"') else tensors[8:])
+
+    def go_on(self, manner):
+        """Until the client hangs up, or for a minute."""
+        end = time.monotonic() + 60
+        self.reply(200, b"", Content_Length=None, Transfer_Encoding="chunked")
+        while time.monotonic() < end:
+            self.wfile.write(b"1\r\n \r\n" * (1 if manner == "trickles" else 10_000))
+            time.sleep(0.05 if manner == "trickles" else 0)
 
     def answer(self, manner, given):
         data = given.translate(bytes([*range(1, 256), 0]))[: -1 if manner == "is short" else None]

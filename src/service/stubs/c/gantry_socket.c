@@ -188,6 +188,11 @@ bool gantry_socket_send(struct gantry_socket *socket, struct iovec *parts, size_
 
 static ssize_t read_some(struct gantry_socket *socket, void *bytes, size_t length)
 {
+    /* A reply that keeps coming never makes this wait. */
+    if (socket->deadline && gantry_now() >= socket->deadline) {
+        fail(socket, ETIMEDOUT);
+        return -1;
+    }
     for (short events;;) {
         ssize_t got = try_read(socket, bytes, length, &events);
         if (got > 0)

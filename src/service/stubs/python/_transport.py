@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import http.client
+import io
 import json
 import os
 import re
@@ -12,6 +14,7 @@ import ssl
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, cast
 
 _CONNECT_SECONDS = 5.0
 # Far less than any server waits: a close that crosses a request cannot be told from a crash during the call.
@@ -111,6 +114,34 @@ def _is_quiet(connection: socket.socket) -> bool:
     return not watch.poll(0)
 
 
+class _Reader(io.RawIOBase):
+    """Gives each read only the time that is left, since a socket's own timeout starts again with every byte."""
+
+    def __init__(self, stream: socket.socket, deadline: float | None) -> None:
+        self._stream, self._deadline = stream, deadline
+        self._file = stream.makefile("rb", buffering=0)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        if self._deadline is not None and time.monotonic() >= self._deadline:
+            raise TimeoutError("timed out")
+        self._stream.settimeout(_seconds_left(self._deadline))
+        return self._file.readinto(buffer)
+
+    def close(self) -> None:
+        self._file.close()
+        super().close()
+
+
+class _Response(http.client.HTTPResponse):
+    def __init__(self, stream: socket.socket, method: str, deadline: float | None) -> None:
+        super().__init__(stream, method=method)
+        self.fp.close()
+        self.fp = io.BufferedReader(_Reader(stream, deadline))
+
+
 def _exchange(
     connection: http.client.HTTPConnection,
     path: str,
@@ -133,7 +164,8 @@ def _exchange(
         # A server acts only on a whole request. One that refuses a part of it may still have said why.
         unsent = problem
     try:
-        stream.settimeout(1 if unsent else _seconds_left(deadline))
+        until = time.monotonic() + 1 if unsent else deadline
+        connection.response_class = cast("type[_Response]", functools.partial(_Response, deadline=until))
         response = connection.getresponse()
         body = response.read()
         json_length = int(response.getheader(_JSON_LENGTH, len(body)))

@@ -259,16 +259,11 @@ static void test_input_in_memory_past_the_limit(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        WORKSPACE_TEST(test_demangled_types),
-        WORKSPACE_TEST(test_false_notes),
-        WORKSPACE_TEST(test_prototypes),
-        WORKSPACE_TEST(test_struct_layout),
-        WORKSPACE_TEST(test_bad_prototypes),
-        WORKSPACE_TEST(test_parameter_names),
-        WORKSPACE_TEST(test_member_names),
-        WORKSPACE_TEST(test_every_truncation_is_read),
-        WORKSPACE_TEST(test_unbalanced_sources),
-        cmocka_unit_test(test_input_in_memory_past_the_limit),
+        WORKSPACE_TEST(test_demangled_types),    WORKSPACE_TEST(test_false_notes),
+        WORKSPACE_TEST(test_prototypes),         WORKSPACE_TEST(test_struct_layout),
+        WORKSPACE_TEST(test_bad_prototypes),     WORKSPACE_TEST(test_parameter_names),
+        WORKSPACE_TEST(test_member_names),       WORKSPACE_TEST(test_every_truncation_is_read),
+        WORKSPACE_TEST(test_unbalanced_sources), cmocka_unit_test(test_input_in_memory_past_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,7 +16,12 @@ enum { FENCE = 16 };
 enum { FENCE = 0 };
 #endif
 
+/* For the test that fails each allocation: every request is one, and not only each that opens a chunk. */
+#ifdef GANTRY_UNPOOLED_ARENAS
+enum { FIRST_CHUNK = 0, LARGEST_CHUNK = 1 };
+#else
 enum { FIRST_CHUNK = 4 << 10, LARGEST_CHUNK = 1 << 20 };
+#endif
 
 struct arena_chunk {
     struct arena_chunk *previous;

@@ -10,8 +10,6 @@ gantry_test(api_toolkits SOURCES toolkits.c LIBRARIES gantry_runtime test_api_su
 gantry_test(api_numbers SOURCES numbers.c LIBRARIES test_api_support)
 gantry_test(api_signatures SOURCES signatures.c LIBRARIES test_api_support)
 gantry_test(api_sources SOURCES sources.c LIBRARIES test_api_support)
-gantry_test(api_memory SOURCES memory.c LIBRARIES gantry_runtime test_inputs)
-target_link_options(test_api_memory PRIVATE LINKER:--wrap=calloc LINKER:--wrap=reallocarray)
 
 add_executable(example_c_api ${PROJECT_SOURCE_DIR}/examples/c-api/saxpy.c)
 target_link_libraries(example_c_api PRIVATE gantry)
@@ -43,6 +41,13 @@ if(TARGET gantry_cpu)
     add_dependencies(test_api_support gantry_cpu)
     add_dependencies(example_c_api gantry_cpu)
     add_dependencies(example_sequence gantry_cpu)
+
+    gantry_test(api_memory SOURCES memory.c ${PROJECT_SOURCE_DIR}/src/base/arena.c
+                LIBRARIES gantry_runtime test_failing test_inputs)
+    target_compile_definitions(test_api_memory PRIVATE GANTRY_UNPOOLED_ARENAS)
+    add_dependencies(test_api_memory gantry_cpu)
+    target_link_options(test_api_memory PRIVATE LINKER:--wrap=library_folder)
+
     add_library(test_plain_driver SHARED plain_driver.c)
     add_library(test_twin_driver SHARED plain_driver.c twin_driver.c)
     foreach(mock plain twin)

@@ -2,51 +2,29 @@
 #include "link/linking.h"
 
 #include "base/alloc.h"
+#include "support/failing.h"
 
 #include <elf.h>
 #include <string.h>
 
-/* The build sends the allocator's calls here. */
-void *real_calloc(size_t count, size_t size) __asm__("__real_calloc");
-void *real_reallocarray(void *old, size_t count, size_t size) __asm__("__real_reallocarray");
-void *failing_calloc(size_t count, size_t size) __asm__("__wrap_calloc");
-void *failing_reallocarray(void *old, size_t count, size_t size) __asm__("__wrap_reallocarray");
-
-static long allocations_left = -1; /* the one at zero fails */
-static size_t bytes_left = SIZE_MAX;
-
-static bool may_allocate(size_t bytes)
-{
-    bytes_left -= MIN(bytes, bytes_left);
-    return allocations_left-- ? bytes_left > 0 : false;
-}
-
-void *failing_calloc(size_t count, size_t size)
-{
-    return may_allocate(count * size) ? real_calloc(count, size) : NULL;
-}
-
-void *failing_reallocarray(void *old, size_t count, size_t size)
-{
-    return may_allocate(count * size) ? real_reallocarray(old, count, size) : NULL;
-}
-
-/* Returns the code of the outcome once no allocation fails. A sanitised build also shows that nothing leaks. */
+/* Returns the code of the outcome once no allocation fails. */
 static int link_with_each_failure(const struct input *inputs, size_t count, struct link_options options)
 {
     for (long n = 0;; n++) {
         struct arena arena = {0};
         const struct link *link;
         const struct link_symbol *kernel;
-        allocations_left = n;
+        long blocks = failing_live_blocks();
+        failing_start(n);
         gantry_error *err = link_inputs(&link, &arena, inputs, count, options);
         if (!err)
             err = link_find(&kernel, link, PTX_SYMBOL_KERNEL, "ask");
-        bool one_failed = allocations_left < 0;
-        allocations_left = -1;
+        bool one_failed = failing_reached();
+        failing_start(-1);
         int code = err ? (int)err->code : 0;
         error_free(err);
         arena_release(&arena);
+        assert_int_equal(failing_live_blocks(), blocks);
         if (!one_failed)
             return code;
         assert_int_equal(code, GANTRY_ERROR_MEMORY);
@@ -131,9 +109,9 @@ static void expect_refusal(struct input input, size_t megabytes, gantry_error_co
 {
     struct arena arena = {0};
     const struct link *link;
-    bytes_left = megabytes << 20;
+    failing_limit_bytes(megabytes << 20);
     gantry_error *err = link_inputs(&link, &arena, &input, 1, (struct link_options){.needs_ptx = true});
-    bytes_left = SIZE_MAX;
+    failing_limit_bytes(SIZE_MAX);
     arena_release(&arena);
     expect_error(err, code, words);
 }

@@ -2,6 +2,10 @@
 #include "shell.h"
 
 static const struct shell_case cases[] = {
+    {"the same source in another folder is reported there",
+     "for d in one two; do mkdir $d; cp twice/twice.cu $d; "
+     "(cd $d; gantry run twice.cu --device cpu --check --block 3 -- in:1,2,3 out:2 3 2>../report); done; cat report",
+     0, ".../two/twice.cu:...", NULL},
     {"an edit to a nested header is noticed",
      "mkdir -p inc/deep; echo '#include \"deep/inner.h\"' >inc/outer.h; "
      "printf '#include <outer.h>\\n__global__ void k(int *out) { *out = VALUE + MORE; }\\n' >nested.cu; "

@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* A cache entry is these strings, each with its NUL. The last two list the files that a compiler read, and stamp them.
  */
@@ -37,10 +38,15 @@ static struct cache_key key_of(const struct source_request *request, const struc
     key_add_list(&key, job->include_dirs);
     key_add_list(&key, job->defines);
     key_add_list(&key, job->options);
+    bool may_have_lines = job->line_info || (job->options && *job->options);
     for (size_t i = 0; i < ARRAY_LEN(variables); i++) {
         const char *value = getenv(variables[i]);
         cache_key_add_string(&key, value ? value : "");
+        may_have_lines |= value && strstr(variables[i], "_FLAGS");
     }
+    /* Line information names files by their absolute paths. */
+    char folder[PATH_MAX];
+    cache_key_add_string(&key, may_have_lines ? getcwd(folder, sizeof folder) : NULL);
     for (uint32_t i = 0; i < kept->count; i++)
         cache_key_add_string(&key, kept->items[i]);
     return key;

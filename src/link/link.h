@@ -93,8 +93,5 @@ struct place link_place(const struct link *link, uint32_t line);
 /* Takes over an error whose line is one of the PTX part, and returns it placed in the input. */
 gantry_error *link_place_error(const struct link *link, gantry_error *error);
 
-/* Whether a unit can only be linked as LTO-IR. Code that calls into one must have an LTO-IR entry too. */
-bool link_is_bare_lto(const struct image_unit *unit, uint32_t sm);
-
 /* Who defines a symbol that no input needs to define: vprintf, malloc, cudaLaunchDeviceV2, ... */
 enum link_provider link_provider(const char *symbol);

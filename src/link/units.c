@@ -219,7 +219,8 @@ static void read_image(struct reader *reader, uint32_t index)
     }
 }
 
-bool link_is_bare_lto(const struct image_unit *unit, uint32_t sm)
+/* Whether a unit can only be linked as LTO-IR. Code that calls into one must have an LTO-IR entry too. */
+static bool is_bare_lto(const struct image_unit *unit, uint32_t sm)
 {
     return image_best_entry(unit, IMAGE_LTO_IR, sm) && !image_best_entry(unit, IMAGE_PTX, sm) &&
            !image_best_entry(unit, IMAGE_CUBIN, sm);
@@ -253,7 +254,7 @@ problem *link_read_units(struct linker *linker)
         for (uint32_t u = 0; u < image->unit_count; u++) {
             const struct image_unit *unit = &image->units[u];
             reader.has_relocatable |= unit->host && !unit->whole_program;
-            reader.has_bare_lto |= link_is_bare_lto(unit, linker->options->sm);
+            reader.has_bare_lto |= is_bare_lto(unit, linker->options->sm);
             unpacked += largest_entry(unit);
         }
         if (unpacked > UNPACKED_LIMIT)

@@ -1,14 +1,13 @@
 #include "api/support.h"
 
 #include "base/file.h"
+#include "base/spawn.h"
 
 #include <limits.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define CHILD_VARIABLE "GANTRY_TEST_ONLY"
@@ -136,7 +135,7 @@ void filter_tests(void)
         cmocka_set_test_filter(getenv(CHILD_VARIABLE));
 }
 
-static char **child_environment(struct arena *arena, const char *test, const char *const *added)
+static const char **child_environment(struct arena *arena, const char *test, const char *const *added)
 {
     LIST(const char *) list = {0};
     LIST_PUSH(arena, list, arena_printf(arena, CHILD_VARIABLE "=%s", test));
@@ -151,7 +150,7 @@ static char **child_environment(struct arena *arena, const char *test, const cha
             LIST_PUSH(arena, list, *entry);
     }
     LIST_PUSH(arena, list, NULL);
-    return (char **)list.items;
+    return list.items;
 }
 
 bool in_own_process(const char *test, const char *const *environment)
@@ -160,17 +159,15 @@ bool in_own_process(const char *test, const char *const *environment)
         return true;
     char self[PATH_MAX], output[8192] = {0};
     struct arena arena = {0};
-    posix_spawn_file_actions_t actions;
     int log = memfd_create("log", MFD_CLOEXEC), status = -1;
     pid_t child;
     assert_non_null(realpath("/proc/self/exe", self));
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, log, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
-    if (!posix_spawn(&child, self, &actions, NULL, (char *[]){self, NULL},
-                     child_environment(&arena, test, environment)))
-        waitpid(child, &status, 0);
-    posix_spawn_file_actions_destroy(&actions);
+    const struct spawn spawn = {.argv = NAMES(self),
+                                .environment = child_environment(&arena, test, environment),
+                                .descriptors = (int[]){-1, log, log},
+                                .count = 3};
+    if (!spawn_start(&child, &spawn))
+        status = spawn_wait(child);
     arena_release(&arena);
     ssize_t length = pread(log, output, sizeof output - 1, 0);
     close(log);

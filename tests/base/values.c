@@ -136,6 +136,16 @@ static void test_a_symbol_that_doubles_and_doubles_is_left_alone(void **state)
     assert_string_equal(demangle_in(arena, symbol), symbol);
 }
 
+static void test_the_longest_symbol(void **state)
+{
+    struct arena *arena = &((struct workspace *)*state)->arena;
+    const char *longest = arena_printf(arena, "_Z1017f%01016dv", 0),
+               *longer = arena_printf(arena, "_Z1018f%01017dv", 0);
+    assert_int_equal(strlen(longest), 1024);
+    assert_string_equal(demangle_in(arena, longest), arena_printf(arena, "f%01016d()", 0));
+    assert_string_equal(demangle_in(arena, longer), longer);
+}
+
 static void test_nearest_names(void **state)
 {
     (void)state;
@@ -163,6 +173,7 @@ int main(void)
         WORKSPACE_TEST(test_text),
         WORKSPACE_TEST(test_errors_render_place_cause_and_remedy),
         WORKSPACE_TEST(test_demangling),
+        WORKSPACE_TEST(test_the_longest_symbol),
         WORKSPACE_TEST(test_a_symbol_that_doubles_and_doubles_is_left_alone),
         WORKSPACE_TEST(test_nearest_names),
     };

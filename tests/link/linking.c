@@ -1,9 +1,8 @@
 #include "link/linking.h"
 
 #include "base/file.h"
+#include "base/spawn.h"
 
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 size_t program_inputs(struct input out[MAX_UNITS + 1], struct arena *arena, const struct program *program)
@@ -66,10 +65,8 @@ void expect_assembles(struct workspace *workspace, const struct link *link)
     expect_no_error(file_write(path, link->parts[0].bytes, link->parts[0].size));
     const char *words[] = {PTXAS, "-w", "-arch=sm_90", path, "-o", workspace_path(workspace, "merged.cubin"), NULL};
     pid_t child = 0;
-    int status = 0;
-    assert_int_equal(posix_spawn(&child, PTXAS, NULL, NULL, (char **)words, environ), 0);
-    assert_int_equal(waitpid(child, &status, 0), child);
-    if (status)
+    assert_int_equal(spawn_start(&child, &(struct spawn){.argv = words}), 0);
+    if (spawn_wait(child))
         fail_msg("ptxas refuses:\n%s", link->parts[0].bytes);
 #endif
 }

@@ -180,12 +180,8 @@ static void blank(char *from, const char *to)
     }
 }
 
-struct debug_survey {
-    bool has_option, has_info, has_abbreviations;
-    struct map files; /* by the text of their numbers */
-};
-
-/* Moves past the options of a .target, and returns whether `debug` is among them. One comma is dropped with it. */
+/* Moves past the options of a .target, and returns whether `debug` is among them. It is dropped only with a comma, so
+ * that a malformed list stays malformed. */
 static bool skim_target(struct ptx_lexer *lexer, bool drop)
 {
     bool found = false, kept_any = false, more = true;
@@ -193,7 +189,7 @@ static bool skim_target(struct ptx_lexer *lexer, bool drop)
         struct ptx_token option = ptx_lex(lexer);
         bool is_debug = ptx_token_is(&option, "debug");
         more = ptx_skim_take(lexer, ",");
-        if (is_debug && drop)
+        if (is_debug && drop && (kept_any || more))
             blank((char *)(kept_any ? comma : option.text), kept_any ? option.text + option.length : lexer->next);
         found |= is_debug;
         kept_any |= !is_debug;
@@ -201,69 +197,78 @@ static bool skim_target(struct ptx_lexer *lexer, bool drop)
     return found;
 }
 
-static void drop_debug_options(struct ptx_lexer lexer)
+static void drop_unfounded_debug(const struct ptx_lexer *start)
 {
+    bool has_option = false, has_info = false, has_abbreviations = false;
+    struct ptx_lexer lexer = *start;
+    for (struct ptx_token token; (token = ptx_lex(&lexer)).kind != PTX_TOKEN_END;) {
+        if (ptx_token_is(&token, ".target")) {
+            has_option |= skim_target(&lexer, false);
+        } else if (ptx_token_is(&token, ".section")) {
+            has_info |= ptx_skim_take(&lexer, ".debug_info");
+            has_abbreviations |= ptx_skim_take(&lexer, ".debug_abbrev");
+        }
+    }
+    if (!has_option || (has_info && has_abbreviations))
+        return;
+    lexer = *start;
     for (struct ptx_token token; (token = ptx_lex(&lexer)).kind != PTX_TOKEN_END;)
         if (ptx_token_is(&token, ".target"))
             skim_target(&lexer, true);
 }
 
-static bool survey_debug(struct debug_survey *survey, struct arena *scratch, struct ptx_lexer lexer)
+/* Files are known by the text of their numbers. False when memory ran out. */
+static bool find_files(struct map *files, struct arena *scratch, struct ptx_lexer lexer)
 {
     for (struct ptx_token token; (token = ptx_lex(&lexer)).kind != PTX_TOKEN_END;) {
-        if (token.kind != PTX_TOKEN_DOTTED)
+        if (!ptx_token_is(&token, ".file"))
             continue;
-        if (ptx_token_is(&token, ".target")) {
-            survey->has_option |= skim_target(&lexer, false);
-        } else if (ptx_token_is(&token, ".section")) {
-            survey->has_info |= ptx_skim_take(&lexer, ".debug_info");
-            survey->has_abbreviations |= ptx_skim_take(&lexer, ".debug_abbrev");
-        } else if (ptx_token_is(&token, ".file")) {
-            token = ptx_lex(&lexer);
-            void **slot = map_slot(&survey->files, scratch, token.text, token.length);
-            if (!slot)
-                return false;
-            *slot = survey;
-        }
+        token = ptx_lex(&lexer);
+        void **slot = map_slot(files, scratch, token.text, token.length);
+        if (!slot)
+            return false;
+        *slot = files;
     }
     return true;
 }
 
-/* One .loc may refer to another, so they go together or not at all. */
-static void drop_orphaned_locations(const struct debug_survey *survey, const struct ptx_lexer *start)
+static bool has_orphaned_location(const struct map *files, struct ptx_lexer lexer)
 {
-    bool orphaned = false;
-    struct ptx_lexer lexer = *start;
-    for (struct ptx_token token; !orphaned && (token = ptx_lex(&lexer)).kind != PTX_TOKEN_END;) {
-        if (ptx_token_is(&token, ".loc")) {
-            token = ptx_lex(&lexer);
-            orphaned = !map_get(&survey->files, token.text, token.length);
-        }
+    for (struct ptx_token token; (token = ptx_lex(&lexer)).kind != PTX_TOKEN_END;) {
+        if (!ptx_token_is(&token, ".loc"))
+            continue;
+        token = ptx_lex(&lexer);
+        if (!map_get(files, token.text, token.length))
+            return true;
     }
-    lexer = *start;
+    return false;
+}
+
+/* One .loc may refer to another, so they go together or not at all. False when memory ran out. */
+static bool drop_orphaned_locations(struct ptx_lexer lexer)
+{
+    struct arena scratch = {0};
+    struct map files = {0};
+    bool found = find_files(&files, &scratch, lexer), orphaned = found && has_orphaned_location(&files, lexer);
+    arena_release(&scratch);
     for (struct ptx_token token; orphaned && (token = ptx_lex(&lexer)).kind != PTX_TOKEN_END;) {
         if (ptx_token_is(&token, ".loc")) {
             ptx_skim_location(&lexer);
             blank((char *)token.text, lexer.next);
         }
     }
+    return found;
 }
 
+/* Locations go first: one may stand anywhere, and its neighbours mean something else without it. */
 static gantry_error *mend_debug(char *text, size_t length)
 {
-    bool has_locations = strstr(text, ".loc ") || strstr(text, ".loc\t");
-    if (!has_locations && !strstr(text, "debug"))
-        return NULL;
-    struct arena scratch = {0};
-    struct debug_survey survey = {0};
-    struct ptx_lexer lexer = ptx_lexer_start(text, length);
-    bool surveyed = survey_debug(&survey, &scratch, lexer);
-    if (surveyed && survey.has_option && !(survey.has_info && survey.has_abbreviations))
-        drop_debug_options(lexer);
-    if (surveyed && has_locations)
-        drop_orphaned_locations(&survey, &lexer);
-    arena_release(&scratch);
-    return surveyed ? NULL : error_no_memory();
+    const struct ptx_lexer lexer = ptx_lexer_start(text, length);
+    if ((strstr(text, ".loc ") || strstr(text, ".loc\t")) && !drop_orphaned_locations(lexer))
+        return error_no_memory();
+    if (strstr(text, "debug"))
+        drop_unfounded_debug(&lexer);
+    return NULL;
 }
 
 gantry_error *ptx_tidy(const char **out, size_t *length, struct arena *arena, const char *name, const void *bytes,

@@ -39,6 +39,8 @@ static void test_tidy(void **state)
          ".target sm_35      \n.target sm_35      "},
         {"debug with sections", BYTES(".target sm_35, debug\n.section .debug_info {}.section .debug_abbrev {}"),
          ".target sm_35, debug\n.section .debug_info {}.section .debug_abbrev {}"},
+        {"debug without its comma", BYTES(".target debug sm_35, debug"), ".target debug sm_35, debug"},
+        {"debug behind a .loc", BYTES(".target .loc 1 2 3 sm_35, debug"), ".target            sm_35       "},
         {".loc without .file", BYTES(".loc 1 2 3\nret;"), "          \nret;"},
         {".loc with its .file", BYTES(".loc 1 2 3\n.file 1 \"a\""), ".loc 1 2 3\n.file 1 \"a\""},
     };

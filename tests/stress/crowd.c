@@ -9,6 +9,14 @@ static void *workspace;
 static pthread_barrier_t barrier;
 static void (*task)(unsigned number);
 
+/* The one exception. LLVM makes some of its static objects at first use, in object_creator, and publishes them with an
+ * atomic store, which ThreadSanitizer does not see, since LLVM is not built with it. */
+__attribute__((visibility("default"))) const char *suppressions(void) __asm__("__tsan_default_suppressions");
+const char *suppressions(void)
+{
+    return "race:llvm::object_creator\n";
+}
+
 static void remove_cache(void)
 {
     workspace_teardown(&workspace);

@@ -15,13 +15,13 @@ struct quick {
     uint64_t *writes, *reads, *updates;
     size_t stride;
     word *states;
-    const uint64_t *owners;      /* NULL where pairs are always renewed */
-    bool written, read, updated; /* as in struct racer */
-    int64_t old;                 /* times below this come before the access */
-    int64_t start, end;          /* the cluster's own, as far as that is quickly told */
-    int64_t settled;             /* own times below this come before it */
-    int64_t synced;              /* and the warp's below this */
-    int64_t thread, warp;        /* masks */
+    const _Atomic uint64_t *owners; /* NULL where pairs are always renewed */
+    bool written, read, updated;    /* as in struct racer */
+    int64_t old;                    /* times below this come before the access */
+    int64_t start, end;             /* the cluster's own, as far as that is quickly told */
+    int64_t settled;                /* own times below this come before it */
+    int64_t synced;                 /* and the warp's below this */
+    int64_t thread, warp;           /* masks */
 };
 
 /* For one stamp or for four: where they are known to come before the access. */
@@ -48,7 +48,7 @@ INSIDE_WIDE bool comes_before(const struct quick *q, const uint64_t *place, uint
 INSIDE_WIDE bool is_full(const struct quick *q, const uint64_t *first)
 {
     uint64_t times[] = {stamp_get((const stamp *)first) >> 32, stamp_get((const stamp *)first + q->stride) >> 32};
-    return !IS_OLD(q, (int64_t)times[1]) && q->owners[times[0] / TIME_GRAIN] != q->owners[times[1] / TIME_GRAIN];
+    return !IS_OLD(q, (int64_t)times[1]) && times_owner(q->owners, times[0]) != times_owner(q->owners, times[1]);
 }
 
 /* As touch() in races.c. A stamp that is not known to come before keeps its place in a pair. */

@@ -34,7 +34,7 @@ struct check_launch {
     struct simd_calls calls;
     lanes_fn *usual_yield;
     uint32_t serial, first_time;
-    const uint64_t *owners;          /* by time over TIME_GRAIN: alike for one cluster's */
+    const _Atomic uint64_t *owners;  /* by time over TIME_GRAIN: alike for one cluster's */
     unsigned thread_bits, site_bits; /* in a stamp */
     bool has_narrow;                 /* some atomic's scope is less than the device */
     atomic_bool out_of_time;         /* races can no longer be told */
@@ -196,6 +196,12 @@ void times_start_cluster(struct check_team *team);
 uint32_t times_advance(struct check_team *team);
 /* False for a time of another launch. */
 bool times_cluster(uint64_t *out, const struct check_launch *launch, uint32_t time);
+
+/* Without a fence, the answer for a time that another worker has just taken may be an earlier owner. */
+static inline uint64_t times_owner(const _Atomic uint64_t *owners, uint64_t time)
+{
+    return atomic_load_explicit(&owners[time / TIME_GRAIN], memory_order_relaxed);
+}
 
 /* order.c */
 bool order_prepare(struct check_team *team);

@@ -11,7 +11,7 @@ enum { LONGEST_RUN = 4096, CLUSTER_BITS = 48, WORTH_RETURNING = 1 << 22 };
 #define START_AGAIN_AT (UINT64_C(1) << 30)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static uint64_t *owners; /* for each TIME_GRAIN times: the launch's serial, then the cluster */
+static _Atomic uint64_t *owners; /* for each TIME_GRAIN times: the launch's serial, then the cluster */
 static atomic_uint_least64_t next_time = TIME_GRAIN;
 static uint64_t returned_at;
 static uint16_t serial;
@@ -21,7 +21,7 @@ bool times_begin(struct check_launch *launch)
     pthread_mutex_lock(&lock);
     bool ready = owners || (owners = shadow_map(TABLE_SIZE)), again = next_time > START_AGAIN_AT;
     if (ready && regions_enter(again) && (again || next_time - returned_at > WORTH_RETURNING)) {
-        madvise(owners, TABLE_SIZE, MADV_DONTNEED);
+        madvise((void *)owners, TABLE_SIZE, MADV_DONTNEED);
         returned_at = next_time = again ? TIME_GRAIN : next_time;
     }
     launch->first_time = (uint32_t)MIN(next_time, LAST_TIME);
@@ -48,9 +48,9 @@ static void take_run(struct check_team *team, uint32_t length)
         team->run_end = LAST_TIME + 1;
         return;
     }
+    uint64_t owner = (uint64_t)launch->serial << CLUSTER_BITS | (team->team->cluster & low_bits(CLUSTER_BITS));
     for (uint64_t time = start; time < start + length; time += TIME_GRAIN)
-        owners[time / TIME_GRAIN] =
-            (uint64_t)launch->serial << CLUSTER_BITS | (team->team->cluster & low_bits(CLUSTER_BITS));
+        atomic_store_explicit(&owners[time / TIME_GRAIN], owner, memory_order_relaxed);
     atomic_thread_fence(memory_order_release);
     team->now = team->run_start = (uint32_t)start;
     team->run_end = team->run_start + length;
@@ -74,7 +74,7 @@ uint32_t times_advance(struct check_team *team)
 bool times_cluster(uint64_t *out, const struct check_launch *launch, uint32_t time)
 {
     atomic_thread_fence(memory_order_acquire);
-    uint64_t owner = owners[time / TIME_GRAIN];
+    uint64_t owner = times_owner(owners, time);
     *out = owner & low_bits(CLUSTER_BITS);
     return owner >> CLUSTER_BITS == launch->serial;
 }

@@ -9,8 +9,8 @@
 
 enum {
     STACK_GUARD = 64 << 10,
-    STACK_HEADROOM = 1 << 20, /* below the floor that calls check: for one more frame, and for helpers */
-    BASE_STACK = 4 << 20,
+    STACK_HEADROOM = SIMD_MAX_CALLED_FRAME + (256 << 10), /* below the floor that calls check: a frame, and helpers */
+    BASE_STACK = SIMD_MAX_KERNEL_FRAME + STACK_HEADROOM,
     STACK_PER_THREAD_BYTE = 256, /* a warp's frame holds 32 lanes, and far more spills than a GPU's */
     STAGGER = 9 * 64,            /* keeps the tops of the stacks out of each other's cache sets */
     STAGGER_RANGE = 32

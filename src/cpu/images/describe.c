@@ -152,7 +152,6 @@ void describe_sampler(struct lanes_image *image, const CUDA_TEXTURE_DESC *textur
         .srgb = texture->flags & CU_TRSF_SRGB && format->number == IMAGE_UNORM && format->channel_size == 1,
         .seamless = texture->flags & CU_TRSF_SEAMLESS_CUBEMAP,
         .linear_levels = texture->mipmapFilterMode == CU_TR_FILTER_MODE_LINEAR,
-        .exact_trilinear = texture->flags & CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION,
         .bias = texture->mipmapLevelBias,
         .min_level = texture->minMipmapLevelClamp,
         .max_level = texture->maxMipmapLevelClamp,

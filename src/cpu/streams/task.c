@@ -17,8 +17,7 @@ enum {
     TICK = 100000, /* nanoseconds */
     GRACE = 20000,
     QUIET_TICKS = 20,
-    MAX_THREADS = 128,    /* as many kernels as a GPU runs at once */
-    STACK_SIZE = 16 << 20 /* kernels are compiled on these threads */
+    MAX_THREADS = 128 /* as many kernels as a GPU runs at once */
 };
 
 static struct ring ready;
@@ -177,7 +176,7 @@ static void *serve(void *unused);
 
 static bool start_thread(void)
 {
-    bool started = thread_start(NULL, serve, NULL, STACK_SIZE);
+    bool started = thread_start(NULL, serve, NULL, 0);
     thread_count += started;
     return started;
 }

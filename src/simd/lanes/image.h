@@ -27,7 +27,7 @@ struct image_shape {
 struct image_sampler {
     uint8_t address_modes[3]; /* enum image_address_mode */
     bool normalized, linear, srgb, seamless;
-    bool linear_levels, exact_trilinear;
+    bool linear_levels;
     float bias, min_level, max_level;
     uint32_t border[4]; /* floats, or integers for a format that is read as such */
 };

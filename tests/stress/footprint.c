@@ -20,13 +20,14 @@ static size_t heap_in_use(void)
 
 static long resident_bytes(void)
 {
-    char line[128] = "", *second;
+    char line[128] = "", *next;
     FILE *file = fopen("/proc/self/statm", "re");
     assert_non_null(file);
     assert_non_null(fgets(line, sizeof line, file));
     fclose(file);
-    assert_true(strtol(line, &second, 10) > 0);
-    return strtol(second, NULL, 10) * sysconf(_SC_PAGESIZE);
+    assert_true(strtol(line, &next, 10) > 0);
+    long resident = strtol(next, &next, 10), of_files = strtol(next, NULL, 10);
+    return (resident - of_files) * sysconf(_SC_PAGESIZE);
 }
 
 static long mapping_count(void)

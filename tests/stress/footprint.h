@@ -3,7 +3,7 @@
 
 struct footprint {
     long heap;     /* bytes in use */
-    long resident; /* bytes */
+    long resident; /* bytes, without files' pages, which the system drops and reads again as it likes */
     long mappings, descriptors;
 };
 

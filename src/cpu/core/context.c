@@ -125,11 +125,6 @@ CUresult context_find(struct context **out, CUcontext handle)
     return CUDA_SUCCESS;
 }
 
-CUresult context_current_even_failed(struct context **out)
-{
-    return context_find(out, NULL);
-}
-
 CUresult context_current(struct context **out)
 {
     CUresult status = context_find(out, NULL);

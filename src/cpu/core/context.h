@@ -35,8 +35,6 @@ extern const struct object_type context_type;
 
 /* The thread's context. Fails without one, and with the status of a fault that it has had. */
 CUresult context_current(struct context **out);
-/* Likewise, but a fault does not matter. */
-CUresult context_current_even_failed(struct context **out);
 /* The context of a handle, or the thread's for NULL. A fault does not matter. */
 CUresult context_find(struct context **out, CUcontext handle);
 /* Success, or why the context takes no work. */

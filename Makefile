@@ -11,7 +11,7 @@ configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 build = env MAKEFLAGS=-s cmake --build $(BUILD) --parallel $(JOBS) --target
 with_toolkit = scripts/with-toolkit $(BUILD)
 
-.PHONY: all install deb record-api demo test bench fuzz lint wheel octave-package clean
+.PHONY: all install deb record-api demo test races bench fuzz lint wheel octave-package clean
 .NOTPARALLEL:
 
 all:
@@ -54,6 +54,14 @@ test:
 	$(with_toolkit) ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure $(CTEST_FLAGS)
 	@scripts/check-skips $(BUILD) --list
 
+# ThreadSanitizer cannot start where addresses are drawn from more than 28 bits, as recent kernels draw them.
+races: override BUILD := $(BUILD)-races
+races:
+	@scripts/dependencies build service
+	$(configure) -DGANTRY_SANITIZE=thread
+	$(build) test_stress_driver_threads test_stress_api_threads
+	$$(setarch -R true 2>/dev/null && echo setarch -R) ctest --test-dir $(BUILD) --output-on-failure -R '^stress_.*_threads$$'
+
 bench: all
 	$(with_toolkit) $(build) bench
 
@@ -77,4 +85,4 @@ wheel:
 	scripts/wheel $(BUILD)
 
 clean:
-	rm -rf $(BUILD) build-wheel
+	rm -rf $(BUILD) $(BUILD)-races build-wheel

@@ -1,6 +1,7 @@
 /* The parser under damaged text, extreme text, and an unusual host. */
 #include "base/alloc.h"
 #include "ptx/suite.h"
+#include "support/failing.h"
 
 #include <fenv.h>
 #include <string.h>
@@ -46,43 +47,21 @@ void test_damaged_text(void **state)
     }
 }
 
-/* Counts down to the allocation that fails; 0 lets all through. */
-static unsigned countdown;
-
-void *real_calloc(size_t count, size_t size) __asm__("__real_calloc");
-void *real_realloc(void *old, size_t size) __asm__("__real_realloc");
-void *failing_calloc(size_t count, size_t size) __asm__("__wrap_calloc");
-void *failing_realloc(void *old, size_t size) __asm__("__wrap_realloc");
-
-static bool fails_now(void)
-{
-    return countdown ? --countdown == 0 : false;
-}
-
-void *failing_calloc(size_t count, size_t size)
-{
-    return fails_now() ? NULL : real_calloc(count, size);
-}
-
-void *failing_realloc(void *old, size_t size)
-{
-    return fails_now() ? NULL : real_realloc(old, size);
-}
-
 void test_out_of_memory(void **state)
 {
     (void)state;
-    unsigned failures = 0;
+    long failures = 0, blocks = failing_live_blocks();
     for (const struct ptx_module *module = NULL; !module;) {
         struct arena arena = {0};
-        countdown = failures + 1;
+        failing_start(failures);
         gantry_error *err = ptx_parse(&module, &arena, "t.ptx", sample, strlen(sample));
-        countdown = 0;
+        failing_start(-1);
         assert_true(!err || err->code == GANTRY_ERROR_MEMORY);
         assert_null(arena.escape);
         failures += err != NULL;
         error_free(err);
         arena_release(&arena);
+        assert_int_equal(failing_live_blocks(), blocks);
     }
     assert_true(failures > 5);
 }

@@ -1,6 +1,7 @@
 #include "services/runtime.h"
 
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -72,8 +73,12 @@ static void expand(FILE *out, const char *text, const char *prefix, const char *
 
 static void add_device_runtime(CUlinkState link)
 {
+    const char *home = getenv("CUDA_HOME");
+    char in_home[PATH_MAX];
+    snprintf(in_home, sizeof in_home, "%s/lib*/libcudadevrt.a", home ? home : "/usr/local/cuda");
     glob_t found;
-    if (glob("{/usr/local/cuda*/lib*,/usr/lib/*-linux-gnu}/libcudadevrt.a", GLOB_BRACE, NULL, &found))
+    if (glob(in_home, 0, NULL, &found) &&
+        glob("{/usr/local/cuda*/lib*,/usr/lib/*-linux-gnu}/libcudadevrt.a", GLOB_BRACE, NULL, &found))
         fail_msg("a GPU needs the toolkit's libcudadevrt.a");
     CU_OK(cu.cuLinkAddFile_v2(link, CU_JIT_INPUT_LIBRARY, found.gl_pathv[0], 0, NULL, NULL));
     globfree(&found);

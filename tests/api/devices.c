@@ -89,16 +89,11 @@ static void test_broken_gpu_is_an_error(void **state)
     device_teardown(state);
 }
 
-static void collect(void *user, const char *text, size_t length)
-{
-    text_append(user, text, length);
-}
-
 static void check_printing(void)
 {
     struct text printed = {0};
     gantry_kernel *say = trouble_kernel("say");
-    OK(gantry_device_set_printer(device, collect, &printed));
+    OK(gantry_device_set_printer(device, collect_text, &printed));
     OK(gantry_launch(say, SHAPE(1, 1, .flags = GANTRY_WAIT), ARGS(INT(1))));
     assert_string_equal(printed.data ? printed.data : "", "n is 1\n");
     OK(gantry_launch(say, NULL, ARGS(INT(2))));

@@ -186,11 +186,6 @@ static void test_refusals_leave_it_as_it_was(void **state)
     gantry_kernel_free(kernel);
 }
 
-static void collect(void *user, const char *text, size_t length)
-{
-    text_append(user, text, length);
-}
-
 static void test_printing_variables_and_cooperation(void **state)
 {
     (void)state;
@@ -209,7 +204,7 @@ static void test_printing_variables_and_cooperation(void **state)
     gantry_variable_free(arrived);
     gantry_kernel_free(meet);
     gantry_program_free(talker);
-    OK(gantry_device_set_printer(device, collect, &printed));
+    OK(gantry_device_set_printer(device, collect_text, &printed));
     OK(gantry_sequence_run(sequence, NULL, 0, 30));
     OK(SET(1, 0, INT(2)));
     OK(gantry_sequence_run(sequence, NULL, 0, 30));

@@ -91,6 +91,11 @@ void expect_ints(gantry_buffer *buffer, const int *values, size_t count)
     }
 }
 
+void collect_text(void *user, const char *text, size_t length)
+{
+    text_append(user, text, length);
+}
+
 gantry_program *load_steps(gantry_device *where)
 {
     static const char steps[] = "#define I threadIdx.x\n"

@@ -46,6 +46,8 @@ const gantry_contents *inspect_text(const char *text, const gantry_program_optio
 gantry_buffer *int_buffer(gantry_device *where, const int *values, size_t count);
 /* Reads on the default stream. */
 void expect_ints(gantry_buffer *buffer, const int *values, size_t count);
+/* A printer that appends to the struct text at `user`. */
+void collect_text(void *user, const char *text, size_t length);
 /* With a kernel for each of these:
  *   add(int *x, int n)             x[i] += n, a thread for each element
  *   fold(int *x, int n)            x[i] = 10 * x[i] + n, whose result tells the order of launches

@@ -1,5 +1,7 @@
 #include "matrix/trial.h"
 
+#include "random/kernel.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,13 +31,9 @@ static bool has(const struct builder *b, const char *part)
     return strstr(b->spelling, part);
 }
 
-/* SplitMix64. */
 static uint64_t draw(struct builder *b)
 {
-    uint64_t z = b->random += 0x9e3779b97f4a7c15;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-    z = (z ^ z >> 27) * 0x94d049bb133111eb;
-    return z ^ z >> 31;
+    return random_next(&b->random);
 }
 
 static uint64_t draw_float(struct builder *b, const struct format *format, enum flavour flavour, bool is_addend)

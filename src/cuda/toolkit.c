@@ -6,7 +6,7 @@
 
 #include <glob.h>
 #include <limits.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,10 +52,11 @@ static const struct {
 struct search {
     struct toolkit_list *list;
     struct arena *arena;
+    bool failed; /* memory ran out, so something may have been missed */
 };
 
 /* The path, in the arena, if something is there. */
-PRINTF_LIKE(2, 3) static const char *existing(struct arena *arena, const char *format, ...)
+PRINTF_LIKE(2, 3) static const char *existing(struct search *search, const char *format, ...)
 {
     char path[PATH_MAX];
     va_list args;
@@ -64,7 +65,9 @@ PRINTF_LIKE(2, 3) static const char *existing(struct arena *arena, const char *f
     va_end(args);
     if (length < 0 || (size_t)length >= sizeof path || access(path, F_OK) != 0)
         return NULL;
-    return arena_strndup(arena, path, (size_t)length);
+    const char *copy = arena_strndup(search->arena, path, (size_t)length);
+    search->failed |= !copy;
+    return copy;
 }
 
 static bool same_file(const char *a, const char *b)
@@ -74,48 +77,49 @@ static bool same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
-static const char *find_library(struct arena *arena, const char *root, const char *name, uint32_t major)
+static const char *find_library(struct search *search, const char *root, const char *name, uint32_t major)
 {
     const char *path = NULL;
     for (size_t i = 0; i < ARRAY_LEN(library_dirs) && !path; i++)
-        path = major ? existing(arena, "%s/%s/%s.%u", root, library_dirs[i], name, major)
-                     : existing(arena, "%s/%s/%s", root, library_dirs[i], name);
+        path = major ? existing(search, "%s/%s/%s.%u", root, library_dirs[i], name, major)
+                     : existing(search, "%s/%s/%s", root, library_dirs[i], name);
     return path;
 }
 
 /* NVRTC's own name carries only the major version; that of the library beside it has the minor too. */
-static void find_builtins(struct toolkit *toolkit, struct arena *arena, uint32_t major)
+static void find_builtins(struct toolkit *toolkit, struct search *search, uint32_t major)
 {
     int folder = (int)(strrchr(toolkit->nvrtc, '/') - toolkit->nvrtc);
     toolkit->version = 1000 * major;
     for (uint32_t minor = 10; minor-- > 0 && !toolkit->nvrtc_builtins;) {
         toolkit->nvrtc_builtins =
-            existing(arena, "%.*s/libnvrtc-builtins.so.%u.%u", folder, toolkit->nvrtc, major, minor);
+            existing(search, "%.*s/libnvrtc-builtins.so.%u.%u", folder, toolkit->nvrtc, major, minor);
         toolkit->version = 1000 * major + 10 * minor;
     }
 }
 
-static uint32_t version_in_headers(const struct toolkit *toolkit, struct arena *arena)
+static uint32_t version_in_headers(const struct toolkit *toolkit, struct search *search)
 {
     static const char macro[] = "#define CUDART_VERSION";
-    const char *path = toolkit->includes[0] ? existing(arena, "%s/cuda_runtime_api.h", toolkit->includes[0]) : NULL;
+    const char *path = toolkit->includes[0] ? existing(search, "%s/cuda_runtime_api.h", toolkit->includes[0]) : NULL;
     char *text = NULL;
     size_t size;
-    if (path)
-        error_free(file_read(&text, &size, path));
+    gantry_error *err = path ? file_read(&text, &size, path) : NULL;
+    search->failed |= err && err->code == GANTRY_ERROR_MEMORY;
+    error_free(err);
     const char *found = text ? strstr(text, macro) : NULL;
     uint32_t version = found ? (uint32_t)strtoul(found + strlen(macro), NULL, 10) : 0;
     mem_free(text);
     return version;
 }
 
-static void find_includes(struct toolkit *toolkit, struct arena *arena)
+static void find_includes(struct toolkit *toolkit, struct search *search)
 {
     size_t count = 0;
     for (size_t i = 0; i < ARRAY_LEN(include_dirs); i++) {
-        if (!existing(arena, "%s/%s/%s", toolkit->root, include_dirs[i].dir, include_dirs[i].witness))
+        if (!existing(search, "%s/%s/%s", toolkit->root, include_dirs[i].dir, include_dirs[i].witness))
             continue;
-        const char *dir = existing(arena, "%s/%s", toolkit->root, include_dirs[i].dir);
+        const char *dir = existing(search, "%s/%s", toolkit->root, include_dirs[i].dir);
         if (dir && !(count && same_file(dir, toolkit->includes[count - 1])))
             toolkit->includes[count++] = dir;
     }
@@ -130,29 +134,29 @@ static void add_root(struct search *search, const char *root)
     for (uint32_t i = 0; i < list->count; i++)
         if (strcmp(list->items[i].root, real) == 0)
             return;
-    struct toolkit toolkit = {.root = existing(search->arena, "%s", real)};
+    struct toolkit toolkit = {.root = existing(search, "%s", real)};
     if (!toolkit.root)
         return;
     for (size_t i = 0; i < ARRAY_LEN(majors) && !toolkit.nvrtc; i++)
-        if ((toolkit.nvrtc = find_library(search->arena, real, "libnvrtc.so", majors[i])))
-            find_builtins(&toolkit, search->arena, majors[i]);
-    toolkit.nvcc = existing(search->arena, "%s/bin/nvcc", real);
-    find_includes(&toolkit, search->arena);
+        if ((toolkit.nvrtc = find_library(search, real, "libnvrtc.so", majors[i])))
+            find_builtins(&toolkit, search, majors[i]);
+    toolkit.nvcc = existing(search, "%s/bin/nvcc", real);
+    find_includes(&toolkit, search);
     if (!toolkit.version)
-        toolkit.version = version_in_headers(&toolkit, search->arena);
+        toolkit.version = version_in_headers(&toolkit, search);
     if (toolkit.version / 1000 < 12)
         return;
-    toolkit.nvjitlink = find_library(search->arena, real, "libnvJitLink.so", toolkit.version / 1000);
-    toolkit.device_runtime = find_library(search->arena, real, "libcudadevrt.a", 0);
+    toolkit.nvjitlink = find_library(search, real, "libnvJitLink.so", toolkit.version / 1000);
+    toolkit.device_runtime = find_library(search, real, "libcudadevrt.a", 0);
     list->items[list->count++] = toolkit;
 }
 
 static void add_site_packages(struct search *search, const char *site)
 {
-    if (!existing(search->arena, "%s/nvidia", site))
+    if (!existing(search, "%s/nvidia", site))
         return;
-    add_root(search, existing(search->arena, "%s/nvidia/cu13", site));
-    add_root(search, existing(search->arena, "%s/nvidia", site));
+    add_root(search, existing(search, "%s/nvidia/cu13", site));
+    add_root(search, existing(search, "%s/nvidia", site));
 }
 
 typedef void add_fn(struct search *search, const char *path);
@@ -160,12 +164,16 @@ typedef void add_fn(struct search *search, const char *path);
 /* Takes what `prefix` followed by `pattern` matches, the last name first. The prefix is no pattern. */
 static void add_matches(struct search *search, add_fn *add, const char *prefix, const char *pattern)
 {
+    if (!prefix)
+        return;
     struct text full = {0};
-    for (; prefix && *prefix; prefix++)
+    for (; *prefix; prefix++)
         text_printf(&full, strchr("*?[\\", *prefix) ? "\\%c" : "%c", *prefix);
     text_puts(&full, pattern);
     glob_t found;
-    if (prefix && !full.failed && glob(full.data, 0, NULL, &found) == 0) {
+    int outcome = full.failed ? GLOB_NOSPACE : glob(full.data, 0, NULL, &found);
+    search->failed |= outcome == GLOB_NOSPACE;
+    if (outcome == 0) {
         for (size_t i = found.gl_pathc; i-- > 0;)
             add(search, found.gl_pathv[i]);
         globfree(&found);
@@ -178,7 +186,7 @@ static void add_listed(struct search *search, add_fn *add, const char *variable)
 {
     for (const char *list = getenv(variable); list && *list; list += *list == ':') {
         size_t length = strcspn(list, ":");
-        const char *folder = *list == '/' ? existing(search->arena, "%.*s", (int)length, list) : NULL;
+        const char *folder = *list == '/' ? existing(search, "%.*s", (int)length, list) : NULL;
         if (folder)
             add(search, folder);
         list += length;
@@ -188,21 +196,21 @@ static void add_listed(struct search *search, add_fn *add, const char *variable)
 static void add_program_folder(struct search *search, const char *folder)
 {
     char real[PATH_MAX];
-    const char *nvcc = existing(search->arena, "%s/nvcc", folder);
+    const char *nvcc = existing(search, "%s/nvcc", folder);
     if (nvcc && realpath(nvcc, real))
-        add_root(search, existing(search->arena, "%.*s/..", (int)(strrchr(real, '/') - real), real));
+        add_root(search, existing(search, "%.*s/..", (int)(strrchr(real, '/') - real), real));
     /* The environment of a Python on the path, although nobody activated it. */
-    if (existing(search->arena, "%s/../pyvenv.cfg", folder))
+    if (existing(search, "%s/../pyvenv.cfg", folder))
         add_matches(search, add_site_packages, folder, "/../lib/python3*/site-packages");
 }
 
 static void add_library_folder(struct search *search, const char *folder)
 {
     for (size_t i = 0; i < ARRAY_LEN(majors); i++) {
-        if (!existing(search->arena, "%s/libnvrtc.so.%u", folder, majors[i]))
+        if (!existing(search, "%s/libnvrtc.so.%u", folder, majors[i]))
             continue;
         bool wheel = strstr(folder, "/cuda_nvrtc/lib");
-        add_root(search, existing(search->arena, wheel ? "%s/../.." : "%s/..", folder));
+        add_root(search, existing(search, wheel ? "%s/../.." : "%s/..", folder));
     }
 }
 
@@ -230,13 +238,13 @@ static void borrow_missing(struct toolkit *toolkit, const struct toolkit *other)
     toolkit->device_runtime = toolkit->device_runtime ? toolkit->device_runtime : other->device_runtime;
 }
 
-void toolkit_search(struct toolkit_list *list, struct arena *arena)
+bool toolkit_search(struct toolkit_list *list, struct arena *arena)
 {
-    struct search search = {list, arena};
+    struct search search = {.list = list, .arena = arena};
     const char *choice = getenv("GANTRY_TOOLKIT");
     list->count = 0;
     if (choice && strcmp(choice, "none") == 0)
-        return;
+        return true;
     add_root(&search, getenv("CUDA_HOME"));
     add_root(&search, getenv("CUDA_PATH"));
     add_own_site(&search);
@@ -256,6 +264,7 @@ void toolkit_search(struct toolkit_list *list, struct arena *arena)
         for (uint32_t j = 0; j < list->count; j++)
             if (i != j && list->items[i].version / 1000 == list->items[j].version / 1000)
                 borrow_missing(&list->items[i], &list->items[j]);
+    return !search.failed;
 }
 
 uint32_t toolkit_architecture(const struct toolkit *toolkit, uint32_t sm)
@@ -288,19 +297,29 @@ const struct toolkit *toolkit_choose(const struct toolkit_list *list, uint32_t s
     return best;
 }
 
-static struct toolkit_list installed;
+struct installed {
+    struct toolkit_list list;
+    struct arena arena;
+};
 
-static void search_installed(void)
+/* The first search to finish whole is kept. There is no lock, which a fork() could leave held. */
+static const struct installed *find_installed(void)
 {
-    static struct arena arena;
-    toolkit_search(&installed, &arena);
+    static struct installed *_Atomic kept;
+    struct installed *found = kept, *none = NULL;
+    if (found || !(found = mem_alloc(1, sizeof *found)))
+        return found;
+    if (!toolkit_search(&found->list, &found->arena) || !atomic_compare_exchange_strong(&kept, &none, found)) {
+        arena_release(&found->arena);
+        mem_free(found);
+    }
+    return kept;
 }
 
 const struct toolkit *toolkit_for(uint32_t sm, uint32_t driver_version)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, search_installed);
-    return toolkit_choose(&installed, sm, driver_version);
+    const struct installed *installed = find_installed();
+    return installed ? toolkit_choose(&installed->list, sm, driver_version) : NULL;
 }
 
 void cache_key_add_stamp(struct cache_key *key, const char *path)

@@ -20,12 +20,13 @@ struct toolkit_list {
 };
 
 /* Searches now, with the paths in `arena`. A part that a toolkit lacks is taken from another of its major version.
- * With GANTRY_TOOLKIT=none it finds nothing. */
-void toolkit_search(struct toolkit_list *list, struct arena *arena);
+ * With GANTRY_TOOLKIT=none it finds nothing. False if memory ran out. */
+bool toolkit_search(struct toolkit_list *list, struct arena *arena);
 /* The first that compiles for architecture `sm`, preferring one whose PTX a driver of `driver_version` takes.
  * Either may be 0, for any. Never NULL: with no toolkit, it is one with no parts and a version of 0. */
 const struct toolkit *toolkit_choose(const struct toolkit_list *list, uint32_t sm, uint32_t driver_version);
-/* The same, among those that the process's first search found. */
+/* The same, among those that the process's first search found. NULL if memory ran out in it; the next call then
+ * searches again. */
 const struct toolkit *toolkit_for(uint32_t sm, uint32_t driver_version);
 
 /* The newest architecture up to `sm` that the toolkit compiles for, or 0. For an `sm` of 0, its most portable. */

@@ -169,8 +169,11 @@ gantry_error *gantry_doctor(const gantry_report **out)
     gantry_device_info chosen = {.kind = GANTRY_DEVICE_CPU};
     examine_devices(report, &chosen);
     const struct toolkit *toolkit = toolkit_for(chosen.architecture, chosen.driver_version);
-    examine_toolkit(report, toolkit);
-    examine_clang(report, toolkit);
+    report->failed |= !toolkit;
+    if (toolkit) {
+        examine_toolkit(report, toolkit);
+        examine_clang(report, toolkit);
+    }
     examine_cache(report);
     report->api = (gantry_report){report->findings.count, report->findings.items};
     if (report->failed) {

@@ -1,6 +1,7 @@
 /* Each of the library's allocations in a job fails in turn, with every request to an arena counted as one. The job must
  * say so, or else give the right answer, and keep no block. tests/stress does the same for the CPU driver's own. */
 #include "api/support.h"
+#include "cuda/toolkit.h"
 #include "support/failing.h"
 
 #include <limits.h>
@@ -222,6 +223,29 @@ static void test_fresh_source(void **state)
     fail_allocations(*state, compile_afresh, 17);
 }
 
+/* It must come before any test that loads, since a process keeps its first whole search. */
+static void test_toolkit_search_is_tried_again(void **state)
+{
+    (void)state;
+    const struct toolkit *found = NULL;
+    long usual = failing_live_blocks(), failing = 0;
+    for (; !found; failing++) {
+        assert_int_equal(failing_live_blocks(), usual);
+        failing_start(failing);
+        found = toolkit_for(0, 0);
+        bool reached = failing_reached();
+        failing_start(-1);
+        assert_true(found || reached);
+    }
+    assert_true(failing > 1);
+    struct arena arena = {0};
+    struct toolkit_list list;
+    assert_true(toolkit_search(&list, &arena));
+    const struct toolkit *wanted = toolkit_choose(&list, 0, 0);
+    assert_true(found->version == wanted->version && !found->nvrtc == !wanted->nvrtc);
+    arena_release(&arena);
+}
+
 static void test_a_leak_would_be_seen(void **state)
 {
     (void)state;
@@ -243,6 +267,7 @@ static int close_device(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_toolkit_search_is_tried_again),
         cmocka_unit_test(test_a_leak_would_be_seen),
         WORKSPACE_TEST(test_load_and_launch),
         WORKSPACE_TEST(test_sequence),

@@ -308,7 +308,8 @@ static bool is_in_source(const struct build *build, const gantry_error *error)
 gantry_error *build_compile(struct build *build, struct target target)
 {
     build->target = target;
-    build->toolkit = toolkit_for(target.source_sm, target.driver_version);
+    if (!(build->toolkit = toolkit_for(target.source_sm, target.driver_version)))
+        return error_no_memory();
     return compile_sources(build, target, build->options.flags & GANTRY_LINE_INFO);
 }
 

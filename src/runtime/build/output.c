@@ -21,6 +21,8 @@ static gantry_error *read_architecture(struct output *output, struct build *buil
     if (!sm || sm > 999 || (*end && strcmp(end, "a") != 0 && strcmp(end, "f") != 0))
         return error_with_fix(error_new(GANTRY_ERROR_ARGUMENT, "'%s' is no architecture", name), "write it as sm_90");
     const struct toolkit *toolkit = toolkit_for((uint32_t)sm, 0);
+    if (!toolkit)
+        return error_no_memory();
     if (toolkit->version && toolkit_architecture(toolkit, (uint32_t)sm) != sm)
         return error_with_fix(error_new(GANTRY_ERROR_VERSION, "CUDA %u.%u does not compile for %s",
                                         toolkit->version / 1000, toolkit->version % 1000 / 10, name),

@@ -24,8 +24,12 @@ def succeeds(*command: str | Path) -> bool:
     return subprocess.run(command, env=os.environ | {"PATH": PATH}, capture_output=True, check=False).returncode == 0
 
 
+def doctor_finds(topic: str) -> bool:
+    return succeeds("sh", "-c", f"gantry doctor | grep '^{topic} *ok'")
+
+
 def has_gpu() -> bool:
-    return os.environ.get("GANTRY_DEVICE") != "cpu" and succeeds("sh", "-c", "gantry doctor | grep '^gpu:0 *ok'")
+    return os.environ.get("GANTRY_DEVICE") != "cpu" and doctor_finds("gpu:0")
 
 
 # Each need has the pattern that shows it in a sample's language and text, if marks are not the only way, and its test.
@@ -41,6 +45,7 @@ NEEDS = {
         lambda: all((BUILD / "lib/gantry" / name).exists() for name in ("gantry-server", "gantry-header")),
     ),
     "nvcc": (r"\bnvcc\b|mexcuda|--arch sm_", lambda: installed("nvcc") and os.environ.get("GANTRY_TOOLKIT") != "none"),
+    "clang": (r"GANTRY_TOOLKIT=none", lambda: doctor_finds("clang")),
     "java": (r"^javac?\b", lambda: installed("javac") and (BUILD / "java/gantry.jar").exists()),
     "octave": (r"\Amatlab\b|octave", lambda: installed("octave-cli") and (BUILD / "octave").exists()),
     "numpy": (r"import gantry", lambda: bool(find_spec("numpy")) and (BUILD / "python/gantry").exists()),

@@ -29,7 +29,9 @@ def doctor_finds(topic: str) -> bool:
 
 
 def has_gpu() -> bool:
-    return os.environ.get("GANTRY_DEVICE") != "cpu" and doctor_finds("gpu:0")
+    """One that is asked for counts as present, so that the samples fail without it."""
+    device = os.environ.get("GANTRY_DEVICE", "")
+    return device.startswith("gpu") or (device != "cpu" and doctor_finds("gpu:0"))
 
 
 # Each need has the pattern that shows it in a sample's language and text, if marks are not the only way, and its test.

@@ -5,6 +5,7 @@ import shlex
 from dataclasses import dataclass
 from itertools import groupby
 
+import yaml
 from pages import PageError, Sample
 
 
@@ -48,8 +49,6 @@ def console(sample: Sample) -> list[Step]:
 
 def workflow(sample: Sample) -> list[Step]:
     """The `run` steps of a GitHub workflow, on the example project with this checkout as its submodule."""
-    import yaml
-
     steps = []
     for job in yaml.safe_load(sample.text)["jobs"].values():
         for step in job["steps"]:

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import signal
+import site
 import subprocess
 import tempfile
 from contextlib import suppress
@@ -56,6 +57,7 @@ def environment(scratch: Path) -> dict[str, str]:
         "ROOT": str(ROOT),
         "PATH": PATH,
         "PYTHONPATH": f"{BUILD}/python",
+        "PYTHONUSERBASE": site.getuserbase(),  # needs.py counts the packages in the real home
         "CLASSPATH": f"{BUILD}/java/gantry.jar",
         "OCTAVE_PATH": f"{BUILD}/octave",
         "LC_ALL": "C.UTF-8",

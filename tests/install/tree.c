@@ -31,7 +31,7 @@ static const struct shell_case cases[] = {
      ".../moved here/" LIBDIR "/gantry/cpu...", NULL},
     {"pkg-config",
      MOVED "export PKG_CONFIG_PATH=$L/pkgconfig; eval \"cc c-api/saxpy.c $(pkg-config --cflags --libs gantry)\" && "
-           "LD_LIBRARY_PATH=$L ./a.out",
+           "LD_LIBRARY_PATH=$L${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} ./a.out",
      0, SAXPY, NULL},
     {"find_package",
      MOVED

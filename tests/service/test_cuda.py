@@ -30,7 +30,8 @@ def test_static_runtime_is_refused_on_the_cpu():
 
 def test_workers_are_spread_over_gpus(faulty, tmp_path):
     """A stand-in for NVIDIA's driver shows two GPUs."""
-    two_gpus = {"LD_LIBRARY_PATH": str(BUILD / "tests/data/api/twin"), "CUDA_VISIBLE_DEVICES": "3,5"}
+    folders = filter(None, [str(BUILD / "tests/data/api/twin"), os.environ.get("LD_LIBRARY_PATH")])
+    two_gpus = {"LD_LIBRARY_PATH": ":".join(folders), "CUDA_VISIBLE_DEVICES": "3,5"}
     with Server(*faulty[:2], "--device", "gpu:all", "--workers", "4", environment=two_gpus) as server:
 
         def visible():

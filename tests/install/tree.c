@@ -35,6 +35,7 @@ static const struct shell_case cases[] = {
      0, SAXPY, NULL},
     {"find_package",
      MOVED
+     "unset MAKEFLAGS; "
      "cmake -S \"$ROOT/tests/install/project\" -B user -DSOURCE=$PWD/c-api/saxpy.c -Dgantry_DIR=\"$L/cmake/gantry\" "
      ">/dev/null && cmake --build user | grep -x 'gantry [0-9.]*' && user/saxpy",
      0, "gantry " GANTRY_VERSION "\n" SAXPY, NULL},

@@ -10,6 +10,14 @@ import gantry
 
 HERE = Path(__file__).parent
 
+# A job that a script starts with & inherits SIGINT as ignored, and Python then sets no handler.
+PRELUDE = f"""
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+import gantry, numpy as np
+program = gantry.load({str(HERE / "kernels.cu")!r})
+"""
+
 
 def pytest_terminal_summary(terminalreporter):
     """Reports as the C tests do, for scripts/check-skips."""
@@ -39,8 +47,7 @@ def python():
     children = []
 
     def start(script, *flags, **environment):
-        prelude = f"import gantry, numpy as np\nprogram = gantry.load({str(HERE / 'kernels.cu')!r})\n"
-        command = [sys.executable, *flags, "-c", prelude + textwrap.dedent(script)]
+        command = [sys.executable, *flags, "-c", PRELUDE + textwrap.dedent(script)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         children.append(subprocess.Popen(command, env=os.environ | environment, **pipes))
         return children[-1]

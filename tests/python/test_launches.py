@@ -212,8 +212,9 @@ def test_ctrl_c_spares_a_kernel_that_is_about_to_end(python):
         values = gantry.zeros(1, "f4")
         program["slow_add"].configure(wait=True)(values, 1, 1, 0)
         try:
+            program["slow_add"][1, 1](values, 1, 1, 300)
             print("ready", flush=True)
-            program["slow_add"].configure(wait=True)(values, 1, 1, 300)
+            program.device.wait()
             time.sleep(60)
         except KeyboardInterrupt:
             print(values.numpy())""")

@@ -19,7 +19,8 @@ def cupy():
 
 
 @pytest.fixture
-def jnp():
+def jnp(monkeypatch):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # or JAX takes three quarters of the GPU's memory
     return pytest.importorskip("jax.numpy")
 
 

@@ -31,16 +31,3 @@ static inline void open_driver(const gantry_device *device)
     driver = dlopen(path, RTLD_NOW);
     check_driver(DRIVER(cuCtxSetCurrent)(gantry_device_context(device)));
 }
-
-static inline int compare_doubles(const void *one, const void *other)
-{
-    double a = *(const double *)one, b = *(const double *)other;
-    return (a > b) - (a < b);
-}
-
-/* Sorts the values. */
-static inline double median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, compare_doubles);
-    return values[count / 2];
-}

@@ -82,11 +82,6 @@ static void start_server(void)
     setenv("GANTRY_ENDPOINTS_ECHO", strchr(line, ' ') + 1, 1);
 }
 
-static int ascending(const void *one, const void *other)
-{
-    return (*(const double *)one > *(const double *)other) - (*(const double *)one < *(const double *)other);
-}
-
 struct summary {
     double median, mean; /* in microseconds */
 };
@@ -96,8 +91,7 @@ static struct summary summarise(double *times, size_t count)
     double sum = 0;
     for (size_t i = 0; i < count; i++)
         sum += times[i];
-    qsort(times, count, sizeof *times, ascending);
-    return (struct summary){1e6 * times[count / 2], 1e6 * sum / (double)count};
+    return (struct summary){1e6 * median(times, count), 1e6 * sum / (double)count};
 }
 
 static void compare(const char *title, size_t size, size_t calls)

@@ -181,7 +181,7 @@ def test_a_fault_spares_the_services_other_calls(faulty):
             server.call("faulty.fault", strings(name="null")).error(500, "signal")
 
 
-def test_crash_at_every_start(faulty, faulty_keys, tmp_path):
+def test_crash_at_every_start(faulty, tmp_path):
     trigger = tmp_path / "crash"
     trigger.touch()
     with Server(*faulty, environment={"CRASH_AT_START_IF": trigger}) as server:

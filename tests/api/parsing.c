@@ -56,6 +56,7 @@ static void test_false_notes(void **state)
         size_t size;
     } cases[] = {
         {"true ones", "struct\tS\t8 4\nfield\tS\t0 a int\nfield\tS\t4 b float", GANTRY_TYPE_STRUCT, 8},
+        {"a typedef's alignment", "struct\tS\t4 16\nfield\tS\t0 a int", GANTRY_TYPE_STRUCT, 4},
         {"it holds itself", "struct\tS\t8 4\nfield\tS\t0 a S", GANTRY_TYPE_OPAQUE, 8},
         {"... through another", "struct\tS\t8 4\nfield\tS\t0 a T[1]\nstruct\tT\t8 4\nfield\tT\t0 a S",
          GANTRY_TYPE_OPAQUE, 8},

@@ -75,7 +75,9 @@ static const struct type *resolve(struct scope *scope, const char *name)
         return type;
     char *rest;
     size_t size = strtoull(layout, &rest, 10), alignment = strtoull(rest, NULL, 10);
-    if (size > TYPE_SIZE_LIMIT || !alignment || (alignment & (alignment - 1)) || size % alignment)
+    /* An alignment on a typedef does not pad the struct, so it need not divide the size. */
+    if (size > TYPE_SIZE_LIMIT || !alignment || (alignment & (alignment - 1)) ||
+        alignment > MAX(size, TYPE_ALIGNMENT_LIMIT))
         return type;
     type->api.size = size;
     type->api.alignment = alignment;

@@ -139,7 +139,7 @@ static size_t parse_alignment(struct parser *parser)
         return 1;
     expect(parser, "(");
     size_t alignment = parse_count(parser);
-    if (!alignment || alignment > 4096 || (alignment & (alignment - 1)))
+    if (!alignment || alignment > TYPE_ALIGNMENT_LIMIT || (alignment & (alignment - 1)))
         fail(parser, "an alignment must be a power of two");
     expect(parser, ")");
     return parser->problem ? 1 : alignment;

@@ -7,6 +7,9 @@
 /* Nothing nests deeper, so whatever walks a type may recurse. */
 enum { TYPE_DEPTH_LIMIT = 32 };
 
+/* The most that a prototype may ask for, or that a note may give to a smaller type. */
+enum { TYPE_ALIGNMENT_LIMIT = 4096 };
+
 /* No object on a device is larger, and sizes up to this cannot overflow when added. */
 #define TYPE_SIZE_LIMIT ((size_t)1 << 48)
 

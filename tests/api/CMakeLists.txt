@@ -3,7 +3,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/DeviceCode.cmake)
 add_library(test_api_support STATIC support.c)
 target_link_libraries(test_api_support PUBLIC gantry test_inputs)
 
-# These two reach inside the library; all others use only gantry.h.
+# These two and api_memory reach inside the library; all others link the shared one.
 gantry_test(api_parsing SOURCES parsing.c LIBRARIES gantry_runtime test_inputs)
 gantry_test(api_toolkits SOURCES toolkits.c LIBRARIES gantry_runtime test_api_support)
 

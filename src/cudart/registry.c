@@ -112,17 +112,17 @@ static rt_status load(struct binary *binary)
     void *values[] = {log, (void *)sizeof log};
     rt_status status = driver()->cuLibraryLoadData(&binary->library, binary->wrapper, options, values,
                                                    ARRAY_LEN(options), NULL, NULL, 0);
-    if (!status)
-        return 0;
-    binary->library = NULL;
+    if (status)
+        binary->library = NULL;
     if (status == rtErrorMemoryAllocation)
         return status;
-    /* The CPU driver has itself explained a lack of PTX. */
-    if (*log && status != rtErrorNoKernelImageForDevice) {
+    /* The CPU driver writes the log at once, but keeps most refusals for the library's first use. */
+    rt_status refusal =
+        status || !*log ? status : (rt_status)driver()->cuLibraryGetKernelCount(&(unsigned){0}, binary->library);
+    /* It has itself explained a lack of PTX. */
+    if (*log && refusal && refusal != rtErrorNoKernelImageForDevice)
         fprintf(stderr, "gantry: the program's device code does not load: %s\n", log);
-        binary->failure = status;
-    }
-    if (status == rtErrorNoKernelImageForDevice)
+    if (*log || status == rtErrorNoKernelImageForDevice)
         binary->failure = status;
     return status;
 }

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { NOT_SUPPORTED = 801 };
+enum { INVALID_PTX = 218, NOT_SUPPORTED = 801 };
 
 static const struct runtime {
     const char *name;
@@ -89,12 +89,48 @@ static void test_the_rest_is_not_supported(void **state)
     }
 }
 
+/* Plain PTX stands in for a fatbin. Only the CPU driver gives its reason when a library is loaded. */
+static void test_refused_device_code_is_explained_once(void **state)
+{
+    (void)state;
+    static const char ptx[] = ".version 7.0\n.target sm_75\n.address_size 64\nnonsense;\n";
+    static int variable;
+    const struct runtime *runtime = &runtimes[1];
+    _Alignas(size_t) char properties[2048];
+    assert_int_equal(CALL(runtime, cudaGetDeviceProperties, void *, int)(properties, 0), 0);
+    if (strcmp(properties, "gantry CPU") != 0)
+        skip();
+    void *(*register_code)(const void *) = find(runtime, "__cudaRegisterFatBinary");
+    void (*register_variable)(void *, const void *, const char *, const char *) = find(runtime, "__cudaRegisterVar");
+    int (*size_of)(size_t *, const void *) = find(runtime, "cudaGetSymbolSize");
+    register_variable(register_code(ptx), &variable, "variable", "variable");
+
+    char said[2048] = "";
+    size_t size = 0;
+    int ends[2], usual = dup(STDERR_FILENO);
+    assert_int_equal(pipe(ends), 0);
+    dup2(ends[1], STDERR_FILENO);
+    int first = size_of(&size, &variable), second = size_of(&size, &variable);
+    dup2(usual, STDERR_FILENO);
+    close(usual);
+    close(ends[1]);
+    assert_true(read(ends[0], said, sizeof said - 1) > 0);
+    close(ends[0]);
+    assert_int_equal(first, INVALID_PTX);
+    assert_int_equal(second, INVALID_PTX);
+    const char *report = strstr(said, "does not load");
+    assert_non_null(report);
+    assert_non_null(strstr(report, "nonsense"));
+    assert_null(strstr(report + 1, "does not load"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_versions_and_properties),
         cmocka_unit_test(test_an_empty_grid),
         cmocka_unit_test(test_the_rest_is_not_supported),
+        cmocka_unit_test(test_refused_device_code_is_explained_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,8 +3,12 @@
 #include "base/error.h"
 #include "driver/situation.h"
 
+#include <dlfcn.h>
+#include <libgen.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -171,6 +175,44 @@ static void signals_stay_with_the_program(void)
     IS(sigwaitinfo(&signals, NULL), SIGTERM);
 }
 
+static _Atomic enum { STARTING, READY, LOADING, ALLOCATED } stage;
+
+static void *allocate_during_load(void *unused)
+{
+    CUdeviceptr address = 0;
+    driver_setup(NULL);
+    for (stage = READY; stage != LOADING;)
+        nap_ms(1);
+    OK(cu.cuMemAlloc_v2(&address, 4));
+    stage = ALLOCATED;
+    OK(cu.cuMemFree_v2(address));
+    return unused;
+}
+
+static void await_allocation(int signal)
+{
+    (void)signal;
+    for (stage = LOADING; stage != ALLOCATED;)
+        nap_ms(1);
+}
+
+/* A library's constructor may call the driver, so a call that waited for the loader could deadlock. */
+static void checker_does_not_wait_for_the_loader(void)
+{
+    pthread_t thread;
+    char self[PATH_MAX] = "", library[PATH_MAX + 64];
+    assert_true(readlink("/proc/self/exe", self, sizeof self - 1) > 0);
+    snprintf(library, sizeof library, "%s/../data/driver/libconstructor.so", dirname(self));
+    IS(driver_extension()->set_checking(current_context(), true, 0), true);
+    OK(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = await_allocation}, NULL));
+    OK(pthread_create(&thread, NULL, allocate_during_load, NULL));
+    while (stage != READY)
+        nap_ms(1);
+    assert_non_null(dlopen(library, RTLD_NOW));
+    pthread_join(thread, NULL);
+    IS(stage, ALLOCATED);
+}
+
 enum { THREADS = 6, ROUNDS = 300 };
 
 static void count_on_host(void *count)
@@ -322,6 +364,7 @@ const struct situation situations[] = {
     SITUATION(exit_while_compiling, CPU_ONLY),
     SITUATION(forked_child_is_refused),
     SITUATION(signals_stay_with_the_program, CPU_ONLY),
+    SITUATION(checker_does_not_wait_for_the_loader, CPU_ONLY),
     SITUATION(many_threads),
     SITUATION(many_allocations, CPU_ONLY),
     SITUATION(queued_allocations_share_memory, CPU_ONLY),

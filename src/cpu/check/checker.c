@@ -2,12 +2,11 @@
 #include "cpu/check/checker.h"
 
 #include "base/alloc.h"
+#include "cpu/check/caller.h"
 #include "cpu/check/regions.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -119,15 +118,6 @@ gantry_error *checker_take_findings(struct checker *checker)
     return error;
 }
 
-static void describe_caller(struct text *text, void *caller)
-{
-    Dl_info info;
-    struct link_map *map = NULL;
-    /* The byte before a return address belongs to the call. */
-    if (caller && dladdr1(caller, &info, (void **)&map, RTLD_DL_LINKMAP))
-        text_printf(text, " at %#" PRIxPTR " in %s", (uintptr_t)caller - 1 - map->l_addr, info.dli_fname);
-}
-
 static void add_leak(void *findings, const struct region *region)
 {
     const struct maker *maker = region->maker;
@@ -145,7 +135,7 @@ static void add_leak(void *findings, const struct region *region)
     } else {
         finding.fix = "free them (addr2line finds the line), or set GANTRY_CHECK_LEAKS=0";
         text_printf(&text, "%" PRIu64 " bytes are never freed; the program allocated them", region->range.size);
-        describe_caller(&text, region->caller);
+        caller_describe(&text, region->caller);
     }
     finding.message = text.failed ? "memory is never freed" : text.data;
     findings_add(findings, &finding);

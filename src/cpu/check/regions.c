@@ -1,14 +1,13 @@
 #include "cpu/check/regions.h"
 
 #include "base/alloc.h"
+#include "cpu/check/caller.h"
 
-#include <dlfcn.h>
-#include <execinfo.h>
 #include <pthread.h>
 #include <search.h>
 #include <string.h>
 
-enum { MOST_FREED = 16384, LEAST_MARGIN = 64 << 10, MOST_MARGIN = 64 << 20, DEEPEST_CALLER = 16 };
+enum { MOST_FREED = 16384, LEAST_MARGIN = 64 << 10, MOST_MARGIN = 64 << 20 };
 
 atomic_bool regions_tracked;
 
@@ -148,23 +147,9 @@ void regions_overlook(uint64_t start)
     pthread_rwlock_unlock(&lock);
 }
 
-/* The first return address outside the driver and the CUDA runtime. */
-static void *find_caller(void)
-{
-    void *frames[DEEPEST_CALLER];
-    Dl_info own = {0}, other;
-    dladdr(&lock, &own);
-    for (int i = 0, count = backtrace(frames, DEEPEST_CALLER); i < count; i++) {
-        if (dladdr(frames[i], &other) && other.dli_fbase != own.dli_fbase && !strstr(other.dli_fname, "libcudart") &&
-            !strstr(other.dli_fname, "libasan"))
-            return frames[i];
-    }
-    return NULL;
-}
-
 bool regions_hand_out(uint64_t start, struct checker *owner)
 {
-    void *caller = find_caller();
+    uintptr_t caller = caller_find();
     pthread_rwlock_wrlock(&lock);
     struct region *region = find_in(&live_tree, (struct range){start, 1});
     region->owner = owner;

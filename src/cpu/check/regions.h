@@ -20,7 +20,7 @@ struct region {
     atomic_bool freed;
     struct shadow shadow;
     struct checker *owner; /* to whom it would be a leak, or NULL */
-    void *caller;          /* the program's code that allocated it, or NULL */
+    uintptr_t caller;      /* the program's code that allocated it, or 0 */
     struct maker *maker;   /* the kernel's line that did, or NULL; owned */
     struct ring link;      /* among the live, or the freed, oldest first */
     struct ring stale;     /* among those whose memory goes when no kernel runs */

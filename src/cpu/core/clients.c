@@ -1,9 +1,7 @@
 #include "cpu/core/clients.h"
 
-#include "base/util.h"
+#include "cpu/core/loaded.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -37,11 +35,6 @@ static const struct client {
     "`gantry exec --`, or link it with the shared runtime (nvcc -cudart shared)"
 #define OTHER_CALLER "calls cuGetExportTable, but the CPU device has none of the private tables of NVIDIA's driver"
 
-struct search {
-    uintptr_t caller;
-    bool has_runtime;
-};
-
 /* Not memmem(), in which AddressSanitizer would object to the gaps that it leaves between a program's constants. */
 __attribute__((no_sanitize("address"))) static bool contains(const char *bytes, size_t size, const char *text)
 {
@@ -56,39 +49,32 @@ __attribute__((no_sanitize("address"))) static bool contains(const char *bytes, 
 }
 
 /* NVIDIA's runtime is known by one of its error messages, which lasts when symbols are stripped. */
-static int search_file(struct dl_phdr_info *file, size_t size, void *data)
+static bool has_static_runtime(const struct loaded_file *file)
 {
-    (void)size;
-    static const char mark[] = "insufficient for CUDA runtime version";
-    struct search *search = data;
-    const ElfW(Phdr) *end = file->dlpi_phdr + file->dlpi_phnum;
-    bool holds_caller = false;
-    for (const ElfW(Phdr) *part = file->dlpi_phdr; part < end; part++)
-        holds_caller |= part->p_type == PT_LOAD && search->caller - file->dlpi_addr - part->p_vaddr < part->p_memsz;
-    for (const ElfW(Phdr) *part = file->dlpi_phdr; holds_caller && !search->has_runtime && part < end; part++) {
-        const char *at = (const char *)(file->dlpi_addr + part->p_vaddr);
-        bool constant = part->p_type == PT_LOAD && (part->p_flags & (PF_R | PF_W)) == PF_R;
-        search->has_runtime = constant && contains(at, part->p_filesz, mark);
+    for (size_t i = 0; i < file->segment_count; i++) {
+        const ElfW(Phdr) *segment = &file->segments[i];
+        const char *at = (const char *)(file->base + segment->p_vaddr);
+        bool constant = segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R;
+        if (constant && contains(at, segment->p_filesz, "insufficient for CUDA runtime version"))
+            return true;
     }
-    return holds_caller;
+    return false;
 }
 
 void announce_private_client(const void *caller)
 {
     static atomic_bool told[ARRAY_LEN(clients) + 2];
-    Dl_info file;
-    if (!dladdr(caller, &file) || !file.dli_fname)
+    struct loaded_file file;
+    if (!loaded_file_at(&file, (uintptr_t)caller))
         return;
-    const char *slash = strrchr(file.dli_fname, '/'), *name = slash ? slash + 1 : file.dli_fname;
+    const char *slash = strrchr(file.path, '/'), *name = slash ? slash + 1 : file.path;
     size_t index = 0;
     while (index < ARRAY_LEN(clients) && strncmp(name, clients[index].start, strlen(clients[index].start)) != 0)
         index++;
-    struct search search = {(uintptr_t)caller, false};
-    if (index == ARRAY_LEN(clients))
-        dl_iterate_phdr(search_file, &search);
+    bool has_runtime = index == ARRAY_LEN(clients) && has_static_runtime(&file);
     const char *advice = index < ARRAY_LEN(clients) ? clients[index].advice
-                         : search.has_runtime       ? STATIC_RUNTIME
+                         : has_runtime              ? STATIC_RUNTIME
                                                     : OTHER_CALLER;
-    if (advice && !atomic_exchange(&told[index + search.has_runtime], true))
-        fprintf(stderr, "gantry: %s %s\n", file.dli_fname, advice);
+    if (advice && !atomic_exchange(&told[index + has_runtime], true))
+        fprintf(stderr, "gantry: %s %s\n", file.path, advice);
 }

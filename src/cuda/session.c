@@ -61,7 +61,7 @@ void session_close(struct session *session)
 static const char **environment(struct session *session)
 {
     size_t count = 0, kept = 0;
-    while (environ[count])
+    while (environ && environ[count]) /* clearenv() leaves it NULL */
         count++;
     const char **list = ARENA_NEW(session->arena, const char *, count + 2);
     if (!list || !(list[kept++] = arena_printf(session->arena, "TMPDIR=%s", session->folder)))

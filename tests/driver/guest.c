@@ -52,10 +52,10 @@ static void null_arguments(void)
 #define CUDA_ENTRY(symbol, since, count, types) #symbol,
 #include "cuda/api/entries.def"
     };
-    typedef CUresult any_call(long, long, long, long, long, long, long, long, long, long, long);
+    typedef CUresult any_call(long, long, long, long, long, long, long, long, long, long, long, long);
     for (size_t i = 0; i < ARRAY_LEN(symbols); i++) {
         driver_setup(NULL);
-        CUresult status = ((any_call *)driver_symbol(symbols[i]))(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+        CUresult status = ((any_call *)driver_symbol(symbols[i]))(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
         OK(cu.cuGetErrorName(status, &(const char *){0}));
     }
 }

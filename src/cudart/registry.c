@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the compilers fix these names */
 RT_EXPORT struct binary *__cudaRegisterFatBinary(const void *wrapper);
@@ -37,6 +38,7 @@ struct binary {
     const void *wrapper;
     CUlibrary library;
     rt_status failure; /* of a load that is not worth trying again */
+    char log[1024];    /* lasts as long as the library, which a driver may compile at any later use */
     struct symbol *symbols;
     struct arena arena;
     struct binary *next;
@@ -107,9 +109,9 @@ static rt_status load(struct binary *binary)
 {
     if (binary->library || binary->failure)
         return binary->failure;
-    char log[1024] = "";
+    char *log = memset(binary->log, 0, sizeof binary->log);
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-    void *values[] = {log, (void *)sizeof log};
+    void *values[] = {log, (void *)sizeof binary->log};
     rt_status status = driver()->cuLibraryLoadData(&binary->library, binary->wrapper, options, values,
                                                    ARRAY_LEN(options), NULL, NULL, 0);
     if (status)

@@ -4,11 +4,6 @@
 #include "runtime/types/notes.h"
 #include "support/inputs.h"
 
-static struct arena *arena_of(void **state)
-{
-    return &((struct workspace *)*state)->arena;
-}
-
 static void test_demangled_types(void **state)
 {
     static const struct {

@@ -10,7 +10,7 @@
 
 static void test_arena_memory_is_zeroed_aligned_and_apart(void **state)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     static const size_t sizes[] = {0, 1, 17, 5000, 3, 3 << 20, 40};
     char *blocks[ARRAY_LEN(sizes)];
     for (size_t i = 0; i < ARRAY_LEN(sizes); i++) {
@@ -27,7 +27,7 @@ static void test_arena_memory_is_zeroed_aligned_and_apart(void **state)
 
 static void test_an_impossible_size_fails_or_escapes(void **state)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     assert_null(arena_alloc(arena, SIZE_MAX / 2, 4));
     jmp_buf escape;
     arena->escape = &escape;
@@ -40,7 +40,7 @@ static void test_an_impossible_size_fails_or_escapes(void **state)
 static void test_lists_and_maps_keep_their_contents_as_they_grow(void **state)
 {
     enum { COUNT = 5000 };
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     LIST(char *) keys = {0};
     struct map map = {0};
     assert_null(map_get(&map, "", 0));
@@ -96,7 +96,7 @@ static void test_errors_render_place_cause_and_remedy(void **state)
 
 static void test_demangling(void **state)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     /* '|' marks where the scope, the name, the template's arguments and the parameters start. */
     static const char *const cases[][2] = {
         {"plain", "||plain||"},
@@ -125,7 +125,7 @@ static void test_demangling(void **state)
 
 static void test_a_symbol_that_doubles_and_doubles_is_left_alone(void **state)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     const char *symbol = "_Z1f1PIiiE"; /* f(P<int, int>, P<that, that>, ...) */
     for (unsigned i = 0; i < 36; i++) {
         char last = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[i];
@@ -138,7 +138,7 @@ static void test_a_symbol_that_doubles_and_doubles_is_left_alone(void **state)
 
 static void test_the_longest_symbol(void **state)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     const char *longest = arena_printf(arena, "_Z1017f%01016dv", 0),
                *longer = arena_printf(arena, "_Z1018f%01017dv", 0);
     assert_int_equal(strlen(longest), 1024);

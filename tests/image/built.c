@@ -67,7 +67,7 @@ static void expect_shapes(struct arena *arena, const struct image_unit *unit, co
 
 static void test_an_object_file(void **state)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     const struct image_unit *unit = only_unit(arena, "image/shapes.o", IMAGE_OBJECT);
     struct text held = {0};
     for (uint32_t i = 0; i < unit->entry_count; i++) {
@@ -86,7 +86,7 @@ static void test_an_object_file(void **state)
 
 static void test_a_fatbin_compressed_for_speed(void **state)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     const struct image_unit *unit = only_unit(arena, "image/speed.fatbin", IMAGE_FATBIN);
     assert_int_equal(unit->entries->packing, IMAGE_LZ4);
     expect_shapes(arena, unit, unit->entries);
@@ -94,7 +94,7 @@ static void test_a_fatbin_compressed_for_speed(void **state)
 
 static void test_a_cubin_with_its_ptx(void **state)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     const struct image_unit *unit = only_unit(arena, "image/lineinfo.cubin", IMAGE_CUBIN);
     assert_true(unit->entries->sm == 90 && unit->entries->variant == 'a');
     expect_shapes(arena, unit, unit->entries);
@@ -142,7 +142,7 @@ static void test_damage_is_an_error(void **state)
 {
     static const char *const files[] = {"image/shapes.o", "image/speed.fatbin", "image/lineinfo.cubin"};
     for (size_t i = 0; i < ARRAY_LEN(files); i++) {
-        struct input input = built_input(&((struct workspace *)*state)->arena, files[i]);
+        struct input input = built_input(arena_of(state), files[i]);
         size_t refusals = 0;
         for (size_t at = 0; at < input.size; at += 3)
             refusals += is_refused(input, input.size, at, at % 2 ? '\xff' : '\x41');

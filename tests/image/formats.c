@@ -8,15 +8,9 @@
 #include <zstd.h>
 
 #define PTX_FOR(target) ".version 8.8\n.target " target "\n.address_size 64\n"
-#define BYTES(literal) literal, sizeof(literal) - 1
 
 /* Offsets in a fatbin with one entry. */
 enum { HEADER = 16, COMPRESSED_SIZE = HEADER + 16, FLAGS = HEADER + 40, PLAIN_SIZE = HEADER + 56 };
-
-static struct arena *arena_of(void **state)
-{
-    return &((struct workspace *)*state)->arena;
-}
 
 static const struct image *opened(void **state, struct input input)
 {
@@ -53,18 +47,18 @@ static void test_recognised_by_content(void **state)
         enum image_format format;
         const char *refusal;
     } cases[] = {
-        {BYTES("// .cu\n.version 7.0"), IMAGE_PTX, NULL},
-        {BYTES("\xff\xfe.\0v\0"), IMAGE_PTX, NULL},
-        {BYTES("// .version 7.0\n__global__ void k();\0"), IMAGE_SOURCE, NULL},
-        {BYTES("!<arch>\n"), IMAGE_ARCHIVE, NULL},
-        {BYTES("\xed\x43\x4e\x7f\x01"), IMAGE_LTO_IR, NULL},
-        {BYTES("!<arch>\nshort"), IMAGE_ARCHIVE, "header is cut short"},
-        {BYTES("\x50\xed\x55\xba\x01"), IMAGE_FATBIN, "cut short|copy it again"},
-        {BYTES("\177ELF"), IMAGE_OBJECT, "ELF header"},
-        {BYTES(""), IMAGE_UNKNOWN, "input: error: is empty"},
-        {BYTES("MZ\x90\0\3"), IMAGE_UNKNOWN, "Windows"},
-        {BYTES("\xff\xfei\0n\0t\0"), IMAGE_UNKNOWN, "UTF-16|UTF-8"},
-        {BYTES("\1\2\3"), IMAGE_UNKNOWN, "no format"},
+        {BYTES_OF("// .cu\n.version 7.0"), IMAGE_PTX, NULL},
+        {BYTES_OF("\xff\xfe.\0v\0"), IMAGE_PTX, NULL},
+        {BYTES_OF("// .version 7.0\n__global__ void k();\0"), IMAGE_SOURCE, NULL},
+        {BYTES_OF("!<arch>\n"), IMAGE_ARCHIVE, NULL},
+        {BYTES_OF("\xed\x43\x4e\x7f\x01"), IMAGE_LTO_IR, NULL},
+        {BYTES_OF("!<arch>\nshort"), IMAGE_ARCHIVE, "header is cut short"},
+        {BYTES_OF("\x50\xed\x55\xba\x01"), IMAGE_FATBIN, "cut short|copy it again"},
+        {BYTES_OF("\177ELF"), IMAGE_OBJECT, "ELF header"},
+        {BYTES_OF(""), IMAGE_UNKNOWN, "input: error: is empty"},
+        {BYTES_OF("MZ\x90\0\3"), IMAGE_UNKNOWN, "Windows"},
+        {BYTES_OF("\xff\xfei\0n\0t\0"), IMAGE_UNKNOWN, "UTF-16|UTF-8"},
+        {BYTES_OF("\1\2\3"), IMAGE_UNKNOWN, "no format"},
     };
     for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
         assert_int_equal(image_recognise(cases[i].bytes, cases[i].size), cases[i].format);
@@ -99,7 +93,7 @@ static void test_the_best_entry(void **state)
 static void test_a_later_link_format_is_refused(void **state)
 {
     struct input fatbin = fatbin_of(state, (const char *[]){PTX_FOR("sm_75")}, 1);
-    char *mark = memmem(fatbin.bytes, fatbin.size, BYTES("gantry-link-1"));
+    char *mark = memmem(fatbin.bytes, fatbin.size, BYTES_OF("gantry-link-1"));
     assert_non_null(mark);
     mark[strlen(mark) - 1] = '2';
     const struct image *image;
@@ -162,7 +156,7 @@ static void test_archives(void **state)
 {
     struct input members[] = {text_input("a_name_longer_than_sixteen.ptx", PTX_FOR("sm_75") "\n"),
                               text_input("README", "no code"),
-                              {"cut.fatbin", BYTES("\x50\xed\x55\xba")},
+                              {"cut.fatbin", BYTES_OF("\x50\xed\x55\xba")},
                               text_input("tmpxft_00003deb_00000000-13_odd.ptx", PTX_FOR("sm_80"))};
     const char *path = workspace_path(*state, "lib.a");
     for (size_t i = 0; i < ARRAY_LEN(members); i++)
@@ -181,7 +175,7 @@ static void test_archives(void **state)
 
     const char bsd[] =
         "!<arch>\n#1/8            0           0     0     644     21        `\nbsd.ptx\0.version 7.0\n\n";
-    assert_string_equal(opened(state, (struct input){"lib.a", BYTES(bsd)})->units->member, "bsd.ptx");
+    assert_string_equal(opened(state, (struct input){"lib.a", BYTES_OF(bsd)})->units->member, "bsd.ptx");
 }
 
 int main(void)

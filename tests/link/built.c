@@ -8,7 +8,7 @@ static const struct link_options gpu = {.sm = 90}, cpu = {.sm = 90, .needs_ptx =
 /* `files` are separated by spaces. */
 static gantry_error *link_files(const struct link **out, void **state, const char *files, struct link_options options)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     struct input inputs[MAX_UNITS];
     size_t count = 0;
     for (int length; *files; files += length + (files[length] == ' ')) {
@@ -152,7 +152,7 @@ static void test_errors(void **state)
 #ifdef DEVICE_RUNTIME
 static void test_the_device_runtime_is_set_aside(void **state)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     struct input inputs[] = {text_input("a.ptx", HEAD DECLARE("cudaGetLastError") ASK(CALL("cudaGetLastError"))),
                              built_input(arena, DEVICE_RUNTIME)};
     inputs[1].name = "renamed";
@@ -166,7 +166,7 @@ static void test_the_device_runtime_is_set_aside(void **state)
 /* The library itself says which calls it serves. */
 static void test_every_call_of_the_device_runtime_is_known(void **state)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     struct input library = built_input(arena, DEVICE_RUNTIME);
     const struct image *image;
     const struct ptx_outline *outline;

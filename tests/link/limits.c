@@ -33,7 +33,7 @@ static int link_with_each_failure(const struct input *inputs, size_t count, stru
 
 static void test_every_allocation_may_fail(void **state)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     struct input inputs[MAX_UNITS + 1];
     for (const struct program *program = programs; program < programs + program_count; program++) {
         struct link_options options = {
@@ -70,7 +70,7 @@ static void test_damaged_text(void **state)
     static const char bytes[] = "{}();,.\"/@\n9 \xff";
     struct input inputs[MAX_UNITS + 1];
     for (const struct program *program = programs; program < programs + program_count; program++) {
-        size_t count = program_inputs(inputs, &((struct workspace *)*state)->arena, program);
+        size_t count = program_inputs(inputs, arena_of(state), program);
         for (size_t which = 0; which < count; which++) {
             for (size_t at = 0; at < inputs[which].size; at++) {
                 link_damaged(inputs, count, which, at, at, 0);
@@ -84,7 +84,7 @@ static void test_damaged_text(void **state)
 static void test_long_chains(void **state)
 {
     enum { LENGTH = 20000 };
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     struct input *members = ARENA_NEW(arena, struct input, LENGTH + 1);
     for (int i = 0; i < LENGTH; i++)
         members[i] = text_input("m.ptx", arena_printf(arena,
@@ -118,7 +118,7 @@ static void expect_refusal(struct input input, size_t megabytes, gantry_error_co
 
 static void test_text_that_variables_share(void **state)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     const char *const texts[] = {arena_printf(arena, HEAD ".global .u32 x%0100000d_<65536>;", 0),
                                  arena_printf(arena, HEAD ".global %100000s .u32 x<65536>;", ""),
                                  arena_printf(arena, HEAD ".global %100000s .u32 x, y;", "")};
@@ -133,7 +133,7 @@ static void test_text_that_variables_share(void **state)
 static void test_ranges_in_many_units(void **state)
 {
     enum { COUNT = 1000 };
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     struct input *members = ARENA_NEW(arena, struct input, COUNT);
     for (int i = 0; i < COUNT; i++)
         members[i] = text_input("m.ptx", arena_printf(arena, HEAD ".global .u32 x%d_<65536>;", i));
@@ -145,7 +145,7 @@ static void test_ranges_in_many_units(void **state)
 static void test_members_that_unpack_to_too_much(void **state)
 {
     enum { COMPRESSED_SIZE = 32, FLAGS = 56, PLAIN_SIZE = 72, STORED = 1 << 15 };
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     const char *text = arena_printf(arena, HEAD "%*s", STORED, "");
     const void *fatbin;
     size_t size;
@@ -167,7 +167,7 @@ static void test_debug_text_in_overlapping_sections(void **state)
         Elf64_Ehdr header;
         Elf64_Shdr sections[COUNT];
         char names[24], text[TEXT_SIZE];
-    } *cubin = ARENA_NEW(&((struct workspace *)*state)->arena, struct cubin, 1);
+    } *cubin = ARENA_NEW(arena_of(state), struct cubin, 1);
     *cubin = (struct cubin){.header = {.e_ident = {ELFMAG0, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
                                        .e_machine = EM_CUDA,
                                        .e_flags = 75,

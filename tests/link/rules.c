@@ -5,11 +5,6 @@
 
 static const struct link_options sm_90 = {.sm = 90};
 
-static struct arena *arena_of(void **state)
-{
-    return &((struct workspace *)*state)->arena;
-}
-
 static const struct link *linked(void **state, struct program program, struct link_options options)
 {
     const struct link *link = NULL;

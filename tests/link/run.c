@@ -46,7 +46,7 @@ static CUmodule load_as_fatbin(struct arena *arena, const struct image_code *cod
 
 static void test_programs_give_their_answers(void **state)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     for (const struct program *program = programs; program < programs + program_count; program++) {
         const struct link *link;
         expect_no_error(link_program(&link, arena, program, for_device()));
@@ -97,7 +97,7 @@ enum { ASKED = 43, FILLED = 12 }; /* worked out in data/ */
 
 static void test_built_inputs_give_their_answers(void **state)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     assert_int_equal(run_built(arena, (const char *[]){"link/caller_debug.ptx", "link/callee_debug.ptx"}, "ask"),
                      ASKED);
     if (device_sm() < 90) /* the rest is built for sm_90 */
@@ -110,7 +110,7 @@ static void test_built_inputs_give_their_answers(void **state)
 
 static void test_gpu_links_machine_code(void **state)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     if (!driver_is_gpu() || device_sm() != 90)
         skip();
     assert_int_equal(run_built(arena, (const char *[]){"link/caller.o", "link/callee.cubin"}, "ask"), ASKED);

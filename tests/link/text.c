@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#define BYTES(literal) literal, sizeof(literal) - 1
-
 static void test_tidy(void **state)
 {
     static const struct {
@@ -14,37 +12,37 @@ static void test_tidy(void **state)
         size_t size;
         const char *want;
     } cases[] = {
-        {"tidy text is kept", BYTES(HEAD "// a\n/* b */\n"), HEAD "// a\n/* b */\n"},
-        {"a byte-order mark", BYTES("\xef\xbb\xbf.version 7.0\n"), ".version 7.0\n"},
-        {"CRLF and CR", BYTES(".version 7.0\r\n// a\r.x\r\n"), ".version 7.0\n// a\n.x\n"},
-        {"UTF-16, little-endian", BYTES("\xff\xfe.\0v\0\r\0\n\0/\0/\0\xe9\0\0\0"), ".v\n//?"},
-        {"UTF-16, big-endian", BYTES("\xfe\xff\0.\0v\0\n"), ".v\n"},
-        {"UTF-16 without a mark", BYTES(".\0v\0\n\0"), ".v\n"},
-        {"accents in comments", BYTES("// \xc3\xa9\n/* \xe9\n*/.v"), "// ??\n/* ?\n*/.v"},
-        {"an accent in a file name", BYTES(".file 1 \"//\xe9\"\n"), ".file 1 \"//?\"\n"},
-        {"a quote in a comment opens no string", BYTES("/* \" */ // \xe9"), "/* \" */ // ?"},
+        {"tidy text is kept", BYTES_OF(HEAD "// a\n/* b */\n"), HEAD "// a\n/* b */\n"},
+        {"a byte-order mark", BYTES_OF("\xef\xbb\xbf.version 7.0\n"), ".version 7.0\n"},
+        {"CRLF and CR", BYTES_OF(".version 7.0\r\n// a\r.x\r\n"), ".version 7.0\n// a\n.x\n"},
+        {"UTF-16, little-endian", BYTES_OF("\xff\xfe.\0v\0\r\0\n\0/\0/\0\xe9\0\0\0"), ".v\n//?"},
+        {"UTF-16, big-endian", BYTES_OF("\xfe\xff\0.\0v\0\n"), ".v\n"},
+        {"UTF-16 without a mark", BYTES_OF(".\0v\0\n\0"), ".v\n"},
+        {"accents in comments", BYTES_OF("// \xc3\xa9\n/* \xe9\n*/.v"), "// ??\n/* ?\n*/.v"},
+        {"an accent in a file name", BYTES_OF(".file 1 \"//\xe9\"\n"), ".file 1 \"//?\"\n"},
+        {"a quote in a comment opens no string", BYTES_OF("/* \" */ // \xe9"), "/* \" */ // ?"},
         {"a no-break space",
-         BYTES(".version\xc2\xa0"
-               "7.0"),
+         BYTES_OF(".version\xc2\xa0"
+                  "7.0"),
          ".version 7.0"},
-        {"NULs at the end", BYTES(".version 7.0\n\0\0\0"), ".version 7.0\n"},
+        {"NULs at the end", BYTES_OF(".version 7.0\n\0\0\0"), ".version 7.0\n"},
         {"a NUL hides nothing after it",
-         BYTES(".version\0"
-               "7.0"),
+         BYTES_OF(".version\0"
+                  "7.0"),
          ".version 7.0"},
-        {"debug without sections", BYTES(".target sm_35, debug\n"), ".target sm_35       \n"},
-        {"debug first", BYTES(".target debug, sm_35\n"), ".target        sm_35\n"},
-        {"debug twice", BYTES(".target debug,debug,sm_35,debug"), ".target             sm_35      "},
-        {"debug in two targets", BYTES(".target sm_35,debug\n.target sm_35,debug"),
+        {"debug without sections", BYTES_OF(".target sm_35, debug\n"), ".target sm_35       \n"},
+        {"debug first", BYTES_OF(".target debug, sm_35\n"), ".target        sm_35\n"},
+        {"debug twice", BYTES_OF(".target debug,debug,sm_35,debug"), ".target             sm_35      "},
+        {"debug in two targets", BYTES_OF(".target sm_35,debug\n.target sm_35,debug"),
          ".target sm_35      \n.target sm_35      "},
-        {"debug with sections", BYTES(".target sm_35, debug\n.section .debug_info {}.section .debug_abbrev {}"),
+        {"debug with sections", BYTES_OF(".target sm_35, debug\n.section .debug_info {}.section .debug_abbrev {}"),
          ".target sm_35, debug\n.section .debug_info {}.section .debug_abbrev {}"},
-        {"debug without its comma", BYTES(".target debug sm_35, debug"), ".target debug sm_35, debug"},
-        {"debug behind a .loc", BYTES(".target .loc 1 2 3 sm_35, debug"), ".target            sm_35       "},
-        {".loc without .file", BYTES(".loc 1 2 3\nret;"), "          \nret;"},
-        {".loc with its .file", BYTES(".loc 1 2 3\n.file 1 \"a\""), ".loc 1 2 3\n.file 1 \"a\""},
+        {"debug without its comma", BYTES_OF(".target debug sm_35, debug"), ".target debug sm_35, debug"},
+        {"debug behind a .loc", BYTES_OF(".target .loc 1 2 3 sm_35, debug"), ".target            sm_35       "},
+        {".loc without .file", BYTES_OF(".loc 1 2 3\nret;"), "          \nret;"},
+        {".loc with its .file", BYTES_OF(".loc 1 2 3\n.file 1 \"a\""), ".loc 1 2 3\n.file 1 \"a\""},
     };
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     const char *text;
     size_t length;
     for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
@@ -53,25 +51,26 @@ static void test_tidy(void **state)
             fail_msg("%s: got \"%s\"", cases[i].why, text);
         assert_true(ptx_recognise(cases[i].bytes, cases[i].size) || text[0] == '/');
     }
-    expect_error(ptx_tidy(&text, &length, arena, "a.ptx", BYTES(".version 7.0\r\n.entry caf\xc3\xa9")),
+    expect_error(ptx_tidy(&text, &length, arena, "a.ptx", BYTES_OF(".version 7.0\r\n.entry caf\xc3\xa9")),
                  GANTRY_ERROR_INVALID_PTX, "a.ptx:2:11|ASCII");
 }
 
 static void test_heading(void **state)
 {
     (void)state;
-    struct ptx_heading heading = ptx_read_heading(BYTES("\xef\xbb\xbf/* x */.version 8.7//y\r\n.target debug,sm_100f"));
+    struct ptx_heading heading =
+        ptx_read_heading(BYTES_OF("\xef\xbb\xbf/* x */.version 8.7//y\r\n.target debug,sm_100f"));
     assert_int_equal(heading.version, 87);
     assert_int_equal(heading.sm, 100);
     assert_int_equal(heading.variant, 'f');
-    assert_false(ptx_recognise(BYTES("// .version 7.0\n#include <cuda.h>\n")));
-    assert_false(ptx_recognise(BYTES("/* .version 7.0")));
+    assert_false(ptx_recognise(BYTES_OF("// .version 7.0\n#include <cuda.h>\n")));
+    assert_false(ptx_recognise(BYTES_OF("/* .version 7.0")));
 }
 
 static const struct ptx_outline *outline_of(void **state, const char *text)
 {
     const struct ptx_outline *outline = NULL;
-    expect_no_error(ptx_outline(&outline, &((struct workspace *)*state)->arena, "a.ptx", text, strlen(text)));
+    expect_no_error(ptx_outline(&outline, arena_of(state), "a.ptx", text, strlen(text)));
     return outline;
 }
 
@@ -143,8 +142,7 @@ static void test_references(void **state)
         {"list: .calltargets x;", 1},
     };
     for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-        const char *text =
-            arena_printf(&((struct workspace *)*state)->arena, HEAD ".global .u32 x;\n.func f() { %s }", cases[i].body);
+        const char *text = arena_printf(arena_of(state), HEAD ".global .u32 x;\n.func f() { %s }", cases[i].body);
         if (outline_of(state, text)->symbols[1].reference_count != cases[i].count)
             fail_msg("not %u references in: %s", cases[i].count, cases[i].body);
     }
@@ -170,9 +168,8 @@ static void test_malformed(void **state)
     };
     for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
         const struct ptx_outline *outline;
-        expect_error(
-            ptx_outline(&outline, &((struct workspace *)*state)->arena, "a.ptx", cases[i][0], strlen(cases[i][0])),
-            GANTRY_ERROR_INVALID_PTX, cases[i][1]);
+        expect_error(ptx_outline(&outline, arena_of(state), "a.ptx", cases[i][0], strlen(cases[i][0])),
+                     GANTRY_ERROR_INVALID_PTX, cases[i][1]);
     }
 }
 

@@ -13,7 +13,7 @@ static void test_ordinary_kernels_take_steps_in_proportion(void **state)
         TEST "@%p bra B#; A#:" STEP "B#:" STEP TEST "@%p bra A#;",
         "bar.sync 0;" TEST "@%p bra A#;" STEP "A#:",
     };
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     for (size_t i = 0; i < ARRAY_LEN(pieces); i++) {
         uint64_t steps[2] = {0};
         for (unsigned size = 0; size < 2; size++) {

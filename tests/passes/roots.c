@@ -58,7 +58,7 @@ static bool stores_unchecked(const struct ir_func *func)
 
 static void test_confinement(void **state)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     for (const struct row *row = rows; row < rows + ARRAY_LEN(rows); row++) {
         const char *ptx = arena_printf(arena, pattern, row->body);
         const struct ir_func *func = analyse(arena, ptx, (struct simd_form){.block = {256, 1, 1}, .trusts = true});

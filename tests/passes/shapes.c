@@ -67,7 +67,7 @@ static void describe(struct text *text, const struct ir_func *func)
 
 static void test_shapes(void **state)
 {
-    struct arena *arena = &((struct workspace *)*state)->arena;
+    struct arena *arena = arena_of(state);
     for (const struct row *row = rows; row < rows + ARRAY_LEN(rows); row++) {
         const char *ptx = arena_printf(arena, pattern, row->body);
         struct text found = {0};

@@ -29,6 +29,14 @@ int workspace_teardown(void **state);
 #define WORKSPACE_TEST(test) cmocka_unit_test_setup_teardown(test, workspace_setup, workspace_teardown)
 const char *workspace_path(struct workspace *workspace, const char *name);
 
+static inline struct arena *arena_of(void **state)
+{
+    return &((struct workspace *)*state)->arena;
+}
+
+/* A literal and its length, for one that may hold a NUL. */
+#define BYTES_OF(literal) literal, sizeof(literal) - 1
+
 struct input {
     const char *name;
     const char *bytes; /* followed by a NUL */

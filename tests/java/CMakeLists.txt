@@ -1,4 +1,7 @@
-if(NOT TARGET gantry_jar OR NOT TARGET gantry_cpu)
+if(GANTRY_SANITIZE OR NOT GANTRY_JAVA OR NOT TARGET gantry_cpu)
+    return()
+elseif(NOT TARGET gantry_jar)
+    gantry_tests_need_toolkit(java)
     return()
 endif()
 

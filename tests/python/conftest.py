@@ -19,12 +19,6 @@ program = gantry.load({str(HERE / "kernels.cu")!r})
 """
 
 
-def pytest_terminal_summary(terminalreporter):
-    """Reports as the C tests do, for scripts/check-skips."""
-    for report in terminalreporter.stats.get("skipped", []):
-        terminalreporter.write_line(f"[  SKIPPED ] {report.nodeid.rpartition('::')[2]}")
-
-
 @pytest.fixture
 def program():
     """Loaded for each test, since one before it may have reset the device."""

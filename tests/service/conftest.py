@@ -33,9 +33,3 @@ def faulty(description):
 def faulty_keys(description):
     """The same for a config file."""
     return {"library": FAULTY, "header": description, "device": "none"}
-
-
-def pytest_terminal_summary(terminalreporter):
-    """Names skipped tests as cmocka does, for scripts/check-skips."""
-    for report in terminalreporter.stats.get("skipped", []):
-        terminalreporter.write_line(f"[  SKIPPED ] {report.nodeid.rpartition('::')[2]}")

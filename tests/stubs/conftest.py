@@ -88,9 +88,3 @@ def certificate(folder):
     ]
     run("openssl", *words, "-addext", "subjectAltName=IP:127.0.0.1", "-out", paths[0], "-keyout", paths[1])
     return paths
-
-
-def pytest_terminal_summary(terminalreporter):
-    """For scripts/check-skips."""
-    for report in terminalreporter.stats.get("skipped", []):
-        terminalreporter.write_line(f"[  SKIPPED ] {report.head_line}")

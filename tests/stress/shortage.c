@@ -195,7 +195,7 @@ void test_shortage(void **state)
     const struct outcome usual = run(shortage, workspace, -1);
     long failing = 0;
     for (struct outcome got; (got = run(shortage, workspace, failing)).reached; failing++) {
-        if (!shortage->has_helpers && (got.blocks > usual.blocks || got.mapped_bytes > usual.mapped_bytes))
+        if (got.blocks > usual.blocks || got.mapped_bytes > usual.mapped_bytes)
             fail_msg("when allocation %ld failed, %ld blocks and %ld mapped bytes leaked", failing,
                      got.blocks - usual.blocks, got.mapped_bytes - usual.mapped_bytes);
         assert_int_equal(got.descriptor, usual.descriptor);

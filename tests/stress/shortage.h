@@ -18,7 +18,7 @@ struct shortage {
     void (*clear)(void); /* frees what no context owns, however far `run` got; may be NULL */
     bool checks;         /* under the checker */
     bool compiles;       /* with an empty disk cache */
-    bool has_helpers;    /* with several workers; timing then decides what is kept, so that is not counted */
+    bool has_helpers;    /* with several workers */
 };
 
 /* A cmocka test, whose state is a struct shortage. */

@@ -33,6 +33,7 @@ static void empty_out(struct context *context)
     services_free(context->services);
     images_free(context->images);
     memory_free_all(context);
+    exec_trim();
     task_release(context->gate);
     error_free(context->reason);
     ring_remove(&context->link);

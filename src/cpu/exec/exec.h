@@ -109,6 +109,9 @@ struct exec_launch {
 /* Call this after setting a launch's `cancel`. */
 void exec_notice_cancel(void);
 
+/* Frees the stacks and the shared memory that are kept from one launch for the next. */
+void exec_trim(void);
+
 /* What stands for the fault where the kernel has committed none. Like a trap, it says only that the launch failed. */
 #define EXEC_NO_FAULT LANES_FAULT_TRAP
 

@@ -200,6 +200,19 @@ void team_release(struct team *team)
         team_free(team);
 }
 
+void exec_trim(void)
+{
+    pthread_mutex_lock(&lock);
+    struct team *team = idle;
+    idle = NULL;
+    idle_count = 0;
+    pthread_mutex_unlock(&lock);
+    for (struct team *next; team; team = next) {
+        next = team->next;
+        team_free(team);
+    }
+}
+
 void team_place(struct team *team, uint64_t cluster)
 {
     const uint32_t *count = team->job->clusters;

@@ -1,5 +1,6 @@
 /* The two runtimes as the loader sees them: their version nodes, and where their interfaces differ. The offsets are
  * those of cudaDeviceProp in the headers of CUDA 12.9 and 13.0, and the statuses those of NVIDIA's runtimes. */
+#include <assert.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -108,6 +109,7 @@ static void test_refused_device_code_is_explained_once(void **state)
     char said[2048] = "";
     size_t size = 0;
     int ends[2], usual = dup(STDERR_FILENO);
+    assert(usual >= 0);
     assert_int_equal(pipe(ends), 0);
     dup2(ends[1], STDERR_FILENO);
     int first = size_of(&size, &variable), second = size_of(&size, &variable);

@@ -9,9 +9,9 @@
 enum { ROUNDS = 4, BLOCKS = 5, THREADS = 64, WORDS = BLOCKS * MIRROR_MOST_THREADS };
 
 /* Shows the error, unless its code is the one allowed. */
-static gantry_error_code code_of(gantry_error *error, gantry_error_code allowed)
+static int code_of(gantry_error *error, int allowed)
 {
-    gantry_error_code code = error ? gantry_error_get_code(error) : 0;
+    int code = error ? (int)gantry_error_get_code(error) : 0;
     if (code && code != allowed)
         fprintf(stderr, "%s\n", gantry_error_text(error));
     gantry_error_free(error);

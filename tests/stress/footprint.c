@@ -2,6 +2,7 @@
 
 #include "support/inputs.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <malloc.h>
 #include <stdio.h>
@@ -22,7 +23,7 @@ static long resident_bytes(void)
 {
     char line[128] = "", *next;
     FILE *file = fopen("/proc/self/statm", "re");
-    assert_non_null(file);
+    assert(file);
     assert_non_null(fgets(line, sizeof line, file));
     fclose(file);
     assert_true(strtol(line, &next, 10) > 0);
@@ -34,7 +35,7 @@ static long mapping_count(void)
 {
     long lines = 0;
     FILE *file = fopen("/proc/self/maps", "re");
-    assert_non_null(file);
+    assert(file);
     for (int letter; (letter = getc(file)) != EOF;)
         lines += letter == '\n';
     fclose(file);
@@ -45,7 +46,7 @@ static long descriptor_count(void)
 {
     long count = 0;
     DIR *folder = opendir("/proc/self/fd");
-    assert_non_null(folder);
+    assert(folder);
     for (const struct dirent *entry; (entry = readdir(folder));)
         count += entry->d_name[0] != '.';
     closedir(folder);

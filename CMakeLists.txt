@@ -29,11 +29,14 @@ include_directories(include src)
 if(GANTRY_WERROR)
     add_compile_options(-Werror)
 endif()
+if(GANTRY_SANITIZE)
+    add_compile_options(-Og -g1) # instrumented code compiles twice as quickly so, and reports keep their lines
+endif()
 if(GANTRY_SANITIZE STREQUAL thread)
-    add_compile_options(-Og -g1 -fsanitize=thread $<$<C_COMPILER_ID:GNU>:-Wno-tsan>) # it warns of fences
+    add_compile_options(-fsanitize=thread $<$<C_COMPILER_ID:GNU>:-Wno-tsan>) # it warns of fences
     add_link_options(-fsanitize=thread)
 elseif(GANTRY_SANITIZE)
-    add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -37,12 +37,14 @@ void mbarrier_complete(struct simd_warp *warp, unsigned lane, uint64_t address, 
 /* Slots: generic address, count. imm is an enum mbarrier_step. Gives the state before the step. */
 void lanes_mbarrier(struct simd_warp *warp, union lanes_slot *slots, uint32_t mask, uint64_t imm)
 {
-    enum simd_note note = imm == MBARRIER_INIT   ? SIMD_NOTE_WRITE
-                          : imm == MBARRIER_READ ? SIMD_NOTE_TEST
-                                                 : SIMD_NOTE_ARRIVE;
+    enum mbarrier_step step = imm;
+    enum simd_note note = step == MBARRIER_INIT   ? SIMD_NOTE_WRITE
+                          : step == MBARRIER_READ ? SIMD_NOTE_TEST
+                                                  : SIMD_NOTE_ARRIVE;
     foreach_lane(lane, mask) {
         lanes_note(warp, lane, note, slots[0].u64[lane], 8);
-        slots[0].u64[lane] = step_barrier(lanes_pointer(warp, lane, slots[0].u64[lane], 8, 8), imm, slots[1].u32[lane]);
+        slots[0].u64[lane] =
+            step_barrier(lanes_pointer(warp, lane, slots[0].u64[lane], 8, 8), step, slots[1].u32[lane]);
     }
 }
 

@@ -59,7 +59,7 @@ void job_fail(struct job *job, gantry_error *error, enum lanes_fault fault);
 /* A pool thread's part in the job. */
 void job_help(struct job *job, unsigned worker);
 
-/* machine.c. Bytes of the third level that one core reaches; 0 if unknown. */
+/* machine.c. Bytes of the third level that a launch can count on; 0 if unknown. */
 long last_cache_size(void);
 
 /* pool.c. Both are for the thread that owns the job. */

@@ -103,8 +103,11 @@ unsigned exec_worker_count(void)
     return worker_count;
 }
 
-/* sysconf() would add up all of an EPYC's caches. */
+/* sysconf() would add up all of an EPYC's caches. A Xeon's 100 MiB or more serve a whole socket, other guests
+ * included, and are hardly quicker to write to than memory. */
 long last_cache_size(void)
 {
-    return 1024 * read_numbers("devices/system", "/cpu/cpu0/cache/index3", "size", NULL);
+    enum { MOST_COUNTED_ON = 32 << 20 };
+    long size = 1024 * read_numbers("devices/system", "/cpu/cpu0/cache/index3", "size", NULL);
+    return MIN(size, MOST_COUNTED_ON);
 }

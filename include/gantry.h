@@ -375,7 +375,8 @@ GANTRY_API gantry_error *gantry_device_reset(gantry_device *device);
  * Each block is reported once. On a device that does not check, it only waits. */
 GANTRY_API gantry_error *gantry_device_find_leaks(gantry_device *device);
 
-/** Receives `length` bytes, with no NUL after them, on any thread but one call at a time. It must not call gantry. */
+/** Receives `length` bytes, with no NUL after them, on any thread but one call at a time. It must not call gantry.
+ * It may write to stdout, but not wait for another thread to do so. */
 typedef void gantry_print_fn(void *user, const char *text, size_t length);
 /** Sends kernels' printf to `print` in place of stdout; NULL restores stdout. The text has arrived when a wait for the
  * kernel returns. NVIDIA's driver can only write to stdout, so there a launch from a program that prints waits for its

@@ -13,6 +13,8 @@
 
 static const char trouble[] = "__global__ void say(int n) { printf(\"n is %d\\n\", n); }\n"
                               "__global__ void wild(int *out) { *out = 1; out[1L << 40] = 1; }\n"
+                              "__global__ void say_late(int n, int ticks) { long long start = clock64();\n"
+                              "  while (clock64() - start < ticks) {} printf(\"n is %d\\n\", n); }\n"
                               "__global__ void fine(int *out) { *out = 1; }\n" SPIN_SOURCE;
 
 static gantry_kernel *trouble_kernel(const char *name)
@@ -106,10 +108,58 @@ static void check_printing(void)
     gantry_kernel_free(say);
 }
 
+static void collect_slowly(void *user, const char *text, size_t length)
+{
+    if (!((struct text *)user)->length)
+        usleep(700000);
+    collect_text(user, text, length);
+}
+
+struct speaker {
+    gantry_kernel *kernel;
+    int n, ticks; /* about a nanosecond each */
+    gantry_stream *stream;
+    pthread_t thread;
+    gantry_error *error;
+};
+
+static void *speak(void *argument)
+{
+    struct speaker *s = argument;
+    s->error = gantry_launch(s->kernel, SHAPE(1, 1, .flags = GANTRY_WAIT, .stream = s->stream),
+                             ARGS(INT(s->n), INT(s->ticks)));
+    return NULL;
+}
+
+/* The second kernel ends while the printer is busy with the first one's text. */
+static void check_printing_at_once(void)
+{
+    struct text printed = {0};
+    gantry_kernel *late = trouble_kernel("say_late");
+    struct speaker speakers[] = {{late, 1, .ticks = 200000000}, {late, 2, .ticks = 400000000}};
+    OK(gantry_launch(late, SHAPE(1, 1, .flags = GANTRY_WAIT), ARGS(INT(0), INT(0)))); /* compiles it */
+    OK(gantry_device_set_printer(device, collect_slowly, &printed));
+    for (struct speaker *s = speakers; s < speakers + ARRAY_LEN(speakers); s++) {
+        OK(gantry_stream_new(&s->stream, device));
+        assert_int_equal(pthread_create(&s->thread, NULL, speak, s), 0);
+    }
+    for (struct speaker *s = speakers; s < speakers + ARRAY_LEN(speakers); s++) {
+        pthread_join(s->thread, NULL);
+        OK(s->error);
+        gantry_stream_free(s->stream);
+    }
+    OK(gantry_device_set_printer(device, NULL, NULL));
+    assert_int_equal(printed.length, strlen("n is 1\nn is 2\n"));
+    expect_words(printed.data, "n is 1\n|n is 2\n");
+    text_release(&printed);
+    gantry_kernel_free(late);
+}
+
 static void test_printing(void **state)
 {
     assert_int_equal(device_setup(state), 0);
     check_printing();
+    check_printing_at_once();
     device_teardown(state);
 }
 
@@ -199,6 +249,7 @@ static void test_trouble_on_a_plain_driver(void **state)
     assert_int_equal(device_setup(state), 0);
     assert_string_equal(gantry_device_get_info(device)->name, "gpu:0");
     check_printing();
+    check_printing_at_once();
     check_fault();
     check_stopping(false);
     device_teardown(state);

@@ -39,28 +39,37 @@ bool printer_divert(void)
     return diverted;
 }
 
-void printer_restore(gantry_device *device)
+static void deliver(gantry_device *device)
 {
-    pthread_mutex_lock(&diversion.lock);
+    char chunk[4096];
     (void)fflush(stdout);
     /* Before the printer runs, since it may well write to stdout itself. */
     dup2(diversion.saved, STDOUT_FILENO);
-    char chunk[4096];
-    pthread_mutex_lock(&device->lock);
     for (ssize_t got; (got = pread(diversion.file, chunk, sizeof chunk, diversion.delivered)) > 0;
          diversion.delivered += got)
         if (device->print)
             device->print(device->print_user, chunk, (size_t)got);
         else
             (void)fwrite(chunk, 1, (size_t)got, stdout);
-    pthread_mutex_unlock(&device->lock);
     (void)fflush(stdout);
+}
+
+void printer_restore(gantry_device *device)
+{
+    pthread_mutex_lock(&diversion.lock);
+    pthread_mutex_lock(&device->lock);
     if (--diversion.launches) {
+        /* Another launch's kernel may end meanwhile. The driver writes through stdio, so this lock holds it back. */
+        flockfile(stdout);
+        deliver(device);
         dup2(diversion.file, STDOUT_FILENO);
+        funlockfile(stdout);
     } else {
+        deliver(device);
         close(diversion.file);
         close(diversion.saved);
     }
+    pthread_mutex_unlock(&device->lock);
     pthread_mutex_unlock(&diversion.lock);
 }
 

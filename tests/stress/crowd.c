@@ -9,12 +9,13 @@ static void *workspace;
 static pthread_barrier_t barrier;
 static void (*task)(unsigned number);
 
-/* The one exception. LLVM makes some of its static objects at first use, in object_creator, and publishes them with an
- * atomic store, which ThreadSanitizer does not see, since LLVM is not built with it. */
+/* The one exception. LLVM makes its timers' lock at first use and publishes it with an atomic store, which
+ * ThreadSanitizer does not see, since LLVM is not built with it. The pattern names the lock's users: the stack of the
+ * thread that made it is often lost by then. */
 __attribute__((visibility("default"))) const char *suppressions(void) __asm__("__tsan_default_suppressions");
 const char *suppressions(void)
 {
-    return "race:llvm::object_creator\n";
+    return "race:llvm::TimerGroup::\n";
 }
 
 static void remove_cache(void)
